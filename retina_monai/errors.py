@@ -1,5 +1,41 @@
 """The error that users are meant to read."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A fault in what the user gave, told in one sentence that names the cause."""
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """MONAI's `Compose` and config parser bury the real error under `RuntimeError`s."""
+    while type(error) is RuntimeError and error.__cause__:
+        error = error.__cause__
+    return error
+
+
+@contextmanager
+def unburied(about: object = None) -> Iterator[None]:
+    """Raise a buried `InputError` as itself, led by the name of what it is about."""
+    try:
+        yield
+    except (InputError, RuntimeError) as error:
+        if isinstance(cause := root_cause(error), InputError):
+            raise InputError(f"{about}: {cause}" if about else str(cause)) from None
+        raise
+
+
+def listing(names: Sequence[object], most: int = 20) -> str:
+    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def positive_number(name: str, value: object) -> float:
+    """Read an option or a table's cell. A decimal comma is as good as a point."""
+    try:
+        number = float(str(value).replace(",", "."))
+    except ValueError:
+        number = 0
+    if not 0 < number < float("inf"):
+        raise InputError(f"{name} must be a number above zero, not {value!r}")
+    return number

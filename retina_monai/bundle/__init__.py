@@ -1,0 +1,1 @@
+"""Finding, opening, checking and saving bundles."""

@@ -1,0 +1,34 @@
+"""A bundle's `evaluation`: its own inference, scored by the code that scores anyone's masks."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from retina_monai.bundle.workflow import open_workflow
+from retina_monai.datasets import scoring_cases
+from retina_monai.engines import processes
+from retina_monai.errors import InputError
+from retina_monai.evaluation import evaluate
+
+
+def evaluate_bundle(
+    bundle_root: str | os.PathLike[str],
+    dataset_dir: str | os.PathLike[str] | None,
+    output_dir: str | os.PathLike[str] | None,
+    **overrides: Any,
+) -> Any:
+    """The masks go to `output_dir/predictions`, and the figures to `output_dir`."""
+    if dataset_dir is None or output_dir is None:
+        raise InputError("give a dataset_dir to score on, and an output_dir")
+    predictions = Path(output_dir, "predictions")
+    cases = [case | {"place": _place(case["input"])} for case in scoring_cases(Path(dataset_dir))]
+    overrides |= {"output_dir": predictions, "probability": True}
+    workflow = open_workflow(Path(bundle_root), "inference", overrides)
+    # The cases go round the parser, which would read a file's name as an expression.
+    workflow.parser["dataset"] = {"_target_": lambda: cases}
+    workflow.parser.get_parsed_content("evaluator").run()
+    return processes.on_first(lambda: evaluate(predictions, Path(dataset_dir), Path(output_dir)))
+
+
+def _place(name: str) -> Path:
+    return Path(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor)))

@@ -1,0 +1,94 @@
+"""The bundle that training starts from, and the one that it leaves."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from retina_monai.bundle.locate import SHIPPED
+from retina_monai.bundle.provenance import MODEL_KEYS
+from retina_monai.bundle.record import TrainingRecord
+from retina_monai.bundle.workflow import running_parser
+from retina_monai.errors import InputError
+from retina_monai.io.files import write_atomically, write_json
+from retina_monai.networks.export import export
+from retina_monai.networks.weights import load_weights, serialise
+
+WEIGHTS, WORK_FOLDER = "models/model.pt", "training"
+CARD = """# {name}, trained on other data
+
+{summary}
+
+It started from {start}. `models/record.json` holds hashes of the photographs that the weights learned from and
+were chosen on. No figure published for the shipped `{name}` applies to these weights.
+
+For research, not for diagnosis.
+"""
+
+
+class OutputBundle:
+    """`output_dir` as a bundle in the making. Creating it loads the starting weights into `network`."""
+
+    def __init__(
+        self,
+        *,
+        bundle_root: str | os.PathLike[str],
+        output_dir: str | os.PathLike[str] | None,
+        network: torch.nn.Module,
+        from_scratch: bool,
+    ) -> None:
+        if output_dir is None:
+            raise InputError("give an output_dir for the trained bundle")
+        self.source, self.root, self.network = Path(bundle_root), Path(output_dir), network
+        self.work_folder = self.root / WORK_FOLDER
+        self.config = running_parser().config
+        self._check_free()
+        self.from_scratch = from_scratch
+        self.start_hash = "" if from_scratch else load_weights(network, self.source / WEIGHTS)
+        self.start_record = TrainingRecord("") if from_scratch else TrainingRecord.beside(self.source / WEIGHTS)
+
+    def _check_free(self) -> None:
+        root = self.root.resolve()
+        if root == self.source.resolve() or (root.parent == SHIPPED and root.exists()):
+            raise InputError(f"training would replace the weights in {self.root}; choose another output folder")
+        if root.exists() and not root.is_dir():
+            raise InputError(f"{self.root} is a file, not a folder")
+        parts = ("configs", "models", "LICENSE", "docs/README.md")
+        taken = [part for part in parts if (root / part).exists()]
+        if taken and not (self.work_folder / "checkpoint.pt").exists():
+            raise InputError(f"{self.root / taken[0]} would be replaced; choose another output folder")
+
+    def save(
+        self,
+        weights: dict[str, torch.Tensor],
+        learned_from: Iterable[str],
+        chosen_on: Iterable[str],
+        facts: dict[str, Any],
+        summary: str,
+    ) -> None:
+        write_atomically(self.root / WEIGHTS, serialise(weights))
+        digest = load_weights(self.network, self.root / WEIGHTS)
+        write_atomically((self.root / WEIGHTS).with_suffix(".onnx"), export(self.network, digest))
+        learned = {*self.start_record.learned_from, *learned_from}
+        chosen = {*self.start_record.chosen_on, *chosen_on} - learned
+        TrainingRecord(digest, sorted(learned), sorted(chosen), facts).save_beside(self.root / WEIGHTS)
+        write_atomically(self.root / "LICENSE", (self.source / "LICENSE").read_bytes())
+        start = "random weights" if self.from_scratch else f"the weights with SHA-256 `{self.start_hash}`"
+        card = CARD.format(name=self.config["_meta_"]["name"], summary=summary, start=start)
+        write_atomically(self.root / "docs/README.md", card.encode())
+        self._save_configs()
+
+    def _save_configs(self) -> None:
+        """The source's configs, with the network and the preprocessing that these weights were trained with."""
+        for path in sorted((self.source / "configs").iterdir(), key=lambda path: path.name == "inference.json"):
+            if path.name in ("train.json", "inference.json"):
+                trained = {key: self.config[key] for key in MODEL_KEYS}
+                write_json(self.root / "configs" / path.name, json.loads(path.read_bytes()) | trained)
+            elif path.name == "metadata.json":
+                metadata = {key: value for key, value in self.config["_meta_"].items() if key != "eval_metrics"}
+                write_json(self.root / "configs" / path.name, metadata | {"data_source": "See docs/README.md"})
+            elif path.is_file():
+                write_atomically(self.root / "configs" / path.name, path.read_bytes())

@@ -1,0 +1,102 @@
+"""Running a bundle's configs with MONAI's own parser, and guarding them against mistyped overrides."""
+
+import difflib
+import inspect
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from monai.bundle import ConfigParser, ConfigWorkflow
+
+from retina_monai.console import explain_errors, show_log
+from retina_monai.errors import InputError, listing, unburied
+
+PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir")
+ENTRY_POINTS = ("_meta_", "imports", "run", "training", "evaluation", "inference")
+SECTIONS = ("train", "validate")
+REFERENCE = re.compile(r"@(\w+(?:(?:::|#)\w+)*)")
+
+# These bundles log through Python's own settings, and MONAI would remark on that at every run.
+logging.getLogger("monai.bundle.workflows").addFilter(lambda record: "logging file" not in record.getMessage())
+
+
+def open_workflow(root: Path, config: str, overrides: dict[str, Any], recipe: str | None = None) -> ConfigWorkflow:
+    """Overrides that are None are not given. Paths must be `Path`s, which the parser leaves alone."""
+    files = [root / f"configs/{config}.json"]
+    if recipe not in (None, "default"):
+        recipes = {path.stem.removeprefix("recipe_"): path for path in sorted(root.glob("configs/recipe_*.json"))}
+        if recipe not in recipes:
+            raise InputError(f"{root.name} has no recipe '{recipe}', only {listing(['default', *recipes])}")
+        files.append(recipes[recipe])
+    given = {key: value for key, value in overrides.items() if value is not None}
+    with unburied():
+        workflow = ConfigWorkflow([str(file) for file in files], **{"bundle_root": root, **given})
+        workflow.initialize()
+    return workflow
+
+
+def run_config(root: Path, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
+    with unburied():
+        return open_workflow(root, config, overrides, recipe).run()[0]
+
+
+def running_parser() -> ConfigParser:
+    """The parser of the workflow that is calling, with the user's overrides in it."""
+    if (found := _running_workflow()) is None:
+        raise InputError("run this config with `python -m monai.bundle run`, or with a `ConfigWorkflow`")
+    return found.parser
+
+
+def check_overrides() -> None:
+    """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles paths."""
+    if (workflow := _running_workflow()) is None:
+        return
+    if _is_bundle_command():
+        show_log()
+        explain_errors()
+        workflow.parser.update(dict(_paths_as_typed(sys.argv)))
+    if workflow.parser["bundle_root"] == ".":
+        workflow.parser["bundle_root"] = workflow.config_root_path.absolute().parent
+    _refuse_unused(workflow.parser.config, {*ENTRY_POINTS, workflow.run_id, workflow.init_id, workflow.final_id})
+
+
+def _refuse_unused(config: dict[str, Any], entry_points: set[str]) -> None:
+    """A misspelt key is one that nothing refers to."""
+    used = {*entry_points, *(name.replace("#", "::") for name in REFERENCE.findall(str(config)))}
+    sections = {name: part for name, part in config.items() if name in SECTIONS}
+    for key in [*config.keys() - sections, *(f"{name}::{key}" for name, part in sections.items() for key in part)]:
+        if not any(f"{name}::".startswith(f"{key}::") for name in used):
+            hint = "".join(f"; did you mean '{name}'?" for name in difflib.get_close_matches(key, used, 1))
+            raise InputError(f"'{key}' is not a setting of this config{hint}")
+
+
+def finish(summary: Any) -> Any:
+    """A config's last step, which gives the bundle command its message and exit status."""
+    if _is_bundle_command():
+        print(summary)
+        if status := getattr(summary, "exit_status", 0):
+            sys.exit(status)
+    return summary
+
+
+def _is_bundle_command() -> bool:
+    return getattr(sys.modules["__main__"].__spec__, "name", None) == "monai.bundle.__main__"
+
+
+def _running_workflow() -> ConfigWorkflow | None:
+    frame = inspect.currentframe()
+    while frame and not isinstance(frame.f_locals.get("self"), ConfigWorkflow):
+        frame = frame.f_back
+    return frame.f_locals["self"] if frame else None
+
+
+def _paths_as_typed(words: list[str]) -> Iterator[tuple[str, Path]]:
+    """Fire reads `2024_01` as a number and `scan#1` as `scan`."""
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        name, has_value, value = word.lstrip("-").partition("=")
+        key, text = name.replace("-", "_"), value if has_value else following
+        if word.startswith("--") and key in PATH_KEYS and (not text.startswith("[") or Path(text).exists()):
+            yield key, Path(text)

@@ -1,0 +1,28 @@
+"""Choosing a device, and the precision that suits it."""
+
+import os
+from functools import cache
+
+import torch
+
+from retina_monai.errors import InputError
+
+
+def select_device(name: object = None) -> torch.device:
+    """The named device, or CUDA when there is one and else the CPU. Under `torchrun`, each process has its own."""
+    if name is None:
+        if not torch.cuda.is_available():
+            return torch.device("cpu")
+        name = f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
+    try:
+        return torch.zeros(1, device=str(name)).device
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"there is no device '{name}' here; try 'cpu', or 'cuda' on a machine with a GPU") from None
+
+
+@cache
+def gains_from_bfloat16(device: torch.device) -> bool:
+    """Without instructions of its own, bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,1 @@
+"""Segmenting one image, a cohort, and training. Named as in MONAI."""

@@ -1,0 +1,42 @@
+"""How far a training run has come."""
+
+import time
+
+from retina_monai.engines import processes
+from retina_monai.errors import InputError, positive_number
+
+WARM_UP = 0.03
+
+
+class Budget:
+    """Steps, minutes or both. The schedule follows whichever is nearer its end, so it always completes."""
+
+    def __init__(self, *, max_steps: int | None = None, max_minutes: float | None = None) -> None:
+        if max_steps is None and max_minutes is None:
+            raise InputError("give max_steps or max_minutes")
+        self.max_steps = float("inf") if max_steps is None else positive_number("max_steps", max_steps)
+        self.max_seconds = float("inf") if max_minutes is None else 60 * positive_number("max_minutes", max_minutes)
+        self.steps, self.seconds = 0, 0.0
+        self._origin = 0.0
+
+    def start(self) -> None:
+        self._origin = time.monotonic() - self.seconds
+
+    def count_step(self) -> None:
+        self.steps += 1
+        self.seconds = processes.largest(time.monotonic() - self._origin)  # all must stop at the same step
+
+    @property
+    def progress(self) -> float:
+        return min(1, max(self.steps / self.max_steps, self.seconds / self.max_seconds))
+
+    @property
+    def learning_rate_factor(self) -> float:
+        """Up in a short line, then down to zero in a long one."""
+        return min((self.progress + 1 / self.max_steps) / WARM_UP, (1 - self.progress) / (1 - WARM_UP), 1)
+
+    def state_dict(self) -> dict[str, float]:
+        return {"steps": self.steps, "seconds": self.seconds}
+
+    def load_state_dict(self, state: dict[str, float]) -> None:
+        self.steps, self.seconds = int(state["steps"]), state["seconds"]

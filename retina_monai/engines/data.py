@@ -1,0 +1,96 @@
+"""Labelled photographs in memory at the working scale, and the batches drawn from them."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from monai.transforms import Compose
+
+from retina_monai.bundle.record import TrainingRecord
+from retina_monai.cores import map_in_threads
+from retina_monai.datasets import Case, split_by_subject, training_cases
+from retina_monai.datasets.labelled import Sources
+from retina_monai.errors import InputError, listing, root_cause
+from retina_monai.io.photograph import pixel_hash
+from retina_monai.transforms.planes import Item
+
+PLANES = ("image", "label", "fov", "weight")
+
+logger = logging.getLogger(__name__)
+
+
+class TrainingData:
+    """Reads and checks every case before training starts, and splits them into `training` and `validation`.
+
+    Args:
+        validation_dir: data to validate on. Without it, subjects are held out of `dataset_dir`.
+        seen: what the starting weights have seen.
+    """
+
+    def __init__(
+        self,
+        *,
+        dataset_dir: Sources,
+        validation_dir: Sources,
+        validation_fraction: float,
+        preprocessing: Callable[[Item], Item],
+        seen: TrainingRecord,
+        fov_diameter_px: float | None = None,
+    ) -> None:
+        if not dataset_dir:
+            raise InputError("give a dataset_dir to train on")
+        self.preprocessing, self.scale = preprocessing, {"fov_diameter_px": fov_diameter_px}
+        held_out = [case | {"split": "validation"} for case in training_cases(validation_dir)]
+        items = self._load_all(training_cases(dataset_dir) + held_out)
+        learned = set(seen.learned_from)
+        self.training, self.validation = split_by_subject(items, validation_fraction, learned, set(seen.chosen_on))
+        logger.info("Training on %d images and validating on %d.", len(self.training), len(self.validation))
+        if known := sum(item["pixel_hash"] in learned for item in self.validation):
+            logger.warning("The starting weights learned from %d validation images, which flatters the score.", known)
+
+    def _load_all(self, cases: list[Case]) -> list[Item]:
+        loaded = list(map_in_threads(self._load, cases, "Reading"))
+        if faults := [fault for fault in loaded if isinstance(fault, str)]:
+            raise InputError("; ".join(faults[:20]) + (f"; and {len(faults) - 20} more" if len(faults) > 20 else ""))
+        items = [item for item in loaded if isinstance(item, dict)]
+        if empty := [item["input"] for item in items if not item["label"].any()]:
+            logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))
+        if guessed := [item["input"] for item in items if not item["geometry"].fov.is_scale_known]:
+            logger.warning("No rim was found, so the scale is a guess without fov_diameter_px: %s", listing(guessed))
+        return [item for item in items if item["label"].any()]
+
+    def _load(self, case: Case) -> Item | str:
+        try:
+            item = self.preprocessing(self.scale | case)
+        except (InputError, RuntimeError) as error:
+            if not isinstance(cause := root_cause(error), InputError):
+                raise
+            is_named = any(str(case[key]) in str(cause) for key in ("label", "region") if key in case)
+            return str(cause) if is_named else f"{case['image']}: {cause}"
+        item["pixel_hash"] = pixel_hash(item.pop("picture").pixels)
+        # Full-size masks are needed only to validate, and take an eighth of the memory as bits.
+        return item | {key: np.packbits(item[key]) for key in ("truth", "scored") if item[key] is not None}
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for side in (self.training, self.validation):
+            digest.update(str([item["pixel_hash"] for item in side]).encode())
+            for item in side:
+                digest.update(item["truth"].data)
+        return digest.hexdigest()
+
+
+class PatchBatches(torch.utils.data.Dataset):
+    """Batch number `index` of an endless series. It depends on that and the seed alone, so a run can resume."""
+
+    def __init__(self, *, data: list[Item], augmentation: Compose, batch_size: int, seed: int) -> None:
+        self.data = [{key: item[key] for key in PLANES} for item in data]
+        self.augmentation, self.batch_size, self.seed = augmentation, batch_size, seed
+
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+        random = np.random.default_rng([self.seed, index])
+        self.augmentation.set_random_state(int(random.integers(2**32)))
+        patches = [self.augmentation(self.data[n]) for n in random.integers(len(self.data), size=self.batch_size)]
+        return {key: torch.from_numpy(np.stack([patch[key] for patch in patches], dtype=np.float32)) for key in PLANES}

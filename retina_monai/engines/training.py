@@ -1,0 +1,52 @@
+"""A whole training run: from a checkpoint if there is one, to a complete bundle."""
+
+import json
+
+from retina_monai.bundle.output import OutputBundle
+from retina_monai.datasets import subject_of
+from retina_monai.engines import processes
+from retina_monai.engines.data import TrainingData
+from retina_monai.engines.trainer import RetinaTrainer
+from retina_monai.handlers import Checkpoint, Validation
+from retina_monai.io.tables import write_table
+
+# A run may go on from other paths or on another device.
+INCIDENTAL = ("bundle_root", "dataset_dir", "validation_dir", "output_dir", "device", "workers", "_meta_")
+
+
+def train(trainer: RetinaTrainer, data: TrainingData, validation: Validation, output: OutputBundle) -> str:
+    identity = {"data": data.fingerprint(), "starting weights": output.start_hash}
+    for key in sorted(output.config.keys() - INCIDENTAL, key=list(output.config).index):
+        identity[f"settings ({key})"] = json.dumps(output.config[key], sort_keys=True, default=str)
+    Checkpoint(output.work_folder / "checkpoint.pt", identity).attach(trainer)
+    processes.on_first(lambda: _write_split(data, output))
+    trainer.run()
+    return processes.on_first(lambda: _save(trainer, data, validation, output))
+
+
+def _write_split(data: TrainingData, output: OutputBundle) -> None:
+    sides = {"train": data.training, "validation": data.validation}
+    rows = [item | {"subject": subject_of(item), "side": side} for side, items in sides.items() for item in items]
+    write_table(output.work_folder / "split.csv", ("input", "subject", "side"), rows)
+
+
+def _save(trainer: RetinaTrainer, data: TrainingData, validation: Validation, output: OutputBundle) -> str:
+    scores = f"{validation.best:.4f}"
+    if validation.before is not None:
+        scores = f"{validation.before:.4f} before, {scores} after"
+    summary = (
+        f"Trained for {trainer.budget.steps} steps on {len(data.training)} images. "
+        f"Validation Dice on {len(data.validation)} images: {scores}."
+    )
+    if not validation.best_step:
+        summary += " Training did not improve on the starting weights, so they were kept."
+    facts = {
+        "steps": trainer.budget.steps,
+        "kept_step": validation.best_step,
+        "minutes": round(trainer.budget.seconds / 60, 1),
+        "validation_dice_before": validation.before,
+        "validation_dice": validation.best,
+    }
+    hashes = [[item["pixel_hash"] for item in side] for side in (data.training, data.validation)]
+    output.save(validation.best_weights, hashes[0], hashes[1], facts, summary)
+    return f"{summary} The bundle is {output.root}"

@@ -1,0 +1,54 @@
+"""Saving a run as it goes, and taking it up again after a kill."""
+
+import logging
+import time
+from pathlib import Path
+
+import torch
+from ignite.engine import Events
+
+from retina_monai.engines import processes
+from retina_monai.engines.trainer import RetinaTrainer
+from retina_monai.errors import InputError
+from retina_monai.io.files import write_atomically
+from retina_monai.networks.weights import serialise
+
+logger = logging.getLogger(__name__)
+
+
+class Checkpoint:
+    """`identity` holds what makes this run the one that it is. Another run's checkpoint is never used or replaced."""
+
+    def __init__(self, path: Path, identity: dict[str, str], every_seconds: float = 30) -> None:
+        self.path, self.identity, self.every_seconds = path, identity, every_seconds
+        self.saved_at = time.monotonic()
+
+    def attach(self, trainer: RetinaTrainer) -> None:
+        self._resume(trainer)
+        if processes.rank() == 0:
+            # Not as an iteration ends, when the epoch's validation may still be to come.
+            trainer.add_event_handler(Events.ITERATION_STARTED, self._save_when_due)
+            trainer.add_event_handler(Events.EPOCH_COMPLETED, self._save)
+
+    def _resume(self, trainer: RetinaTrainer) -> None:
+        saved = processes.on_first(
+            lambda: torch.load(self.path, "cpu", weights_only=True) if self.path.exists() else {}
+        )
+        if not saved:
+            return
+        if changed := [name for name, value in self.identity.items() if saved["identity"].get(name) != value]:
+            raise InputError(
+                f"{self.path.parents[1]} holds a run with other {changed[0]}; choose another output folder"
+            )
+        for name, part in trainer.stateful.items():
+            part.load_state_dict(saved["state"][name])
+        logger.info("Resuming at step %d, %.0f%% of the way.", trainer.budget.steps, 100 * trainer.budget.progress)
+
+    def _save_when_due(self, trainer: RetinaTrainer) -> None:
+        if time.monotonic() - self.saved_at > self.every_seconds:
+            self._save(trainer)
+
+    def _save(self, trainer: RetinaTrainer) -> None:
+        state = {name: part.state_dict() for name, part in trainer.stateful.items()}
+        write_atomically(self.path, serialise({"identity": self.identity, "state": state}))
+        self.saved_at = time.monotonic()

@@ -1,0 +1,66 @@
+"""Watching a run: a progress bar, and TensorBoard's curves and pictures."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from ignite.engine import Events
+
+from retina_monai.cores import progress_bar
+from retina_monai.engines import processes
+from retina_monai.engines.trainer import RetinaTrainer
+
+EVERY_TENTH_STEP = Events.ITERATION_COMPLETED(every=10)
+
+
+class ProgressBar:
+    def attach(self, trainer: RetinaTrainer) -> None:
+        trainer.add_event_handler(Events.STARTED, self._open)
+        trainer.add_event_handler(EVERY_TENTH_STEP | Events.EPOCH_COMPLETED, self._update)
+        trainer.add_event_handler(Events.COMPLETED, lambda: self.bar.close())
+
+    def _open(self, trainer: RetinaTrainer) -> None:
+        layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+        self.bar = progress_bar("Training", total=1, initial=trainer.budget.progress, bar_format=layout, miniters=0)
+
+    def _update(self, trainer: RetinaTrainer) -> None:
+        figures = {
+            name: f"{float(value):.3f}" for name, value in (trainer.state.output | trainer.state.metrics).items()
+        }
+        self.bar.set_postfix({"step": str(trainer.budget.steps), **figures}, refresh=False)
+        self.bar.update(max(0, trainer.budget.progress - self.bar.n - 1e-9))
+
+
+class TensorBoard:
+    """Losses, the learning rate, validation Dice, and a validation image beside its label and its mask."""
+
+    def __init__(self, *, log_dir: Path) -> None:
+        self.log_dir = log_dir
+
+    def attach(self, trainer: RetinaTrainer) -> None:
+        if processes.rank() == 0:
+            trainer.add_event_handler(Events.STARTED, self._open)
+            trainer.add_event_handler(EVERY_TENTH_STEP, self._log_step)
+            trainer.add_event_handler(Events.STARTED | Events.EPOCH_COMPLETED, self._log_validation)
+            trainer.add_event_handler(Events.COMPLETED, lambda: self.writer.close())
+
+    def _open(self, trainer: RetinaTrainer) -> None:
+        from torch.utils.tensorboard import SummaryWriter
+
+        # Absolute, or TensorBoard would take a folder named like "s3://" for a remote one.
+        self.writer = SummaryWriter(str(self.log_dir.absolute()), purge_step=trainer.budget.steps + 1)
+
+    def _log_step(self, trainer: RetinaTrainer) -> None:
+        for name, value in (trainer.state.output | {"learning_rate": trainer.optimizer.param_groups[0]["lr"]}).items():
+            self.writer.add_scalar(f"train/{name}", float(value), trainer.budget.steps)
+
+    def _log_validation(self, trainer: RetinaTrainer) -> None:
+        if "dice" not in trainer.state.metrics:
+            return
+        sample, step = trainer.state.sample, trainer.budget.steps
+        image = np.clip(128 + 40 * sample["image"][0] / (sample["image"].std() + 1e-6), 0, 255).astype(np.uint8)
+        mask = sample["geometry"].to_working(sample["pred"][0].view(np.uint8) * 255)
+        strip = cv2.pyrDown(np.hstack([image, sample["label"][0], mask]))
+        self.writer.add_scalar("validation/dice", trainer.state.metrics["dice"], step)
+        self.writer.add_image("validation/image_label_mask", strip, step, dataformats="HW")
+        self.writer.flush()

@@ -1,0 +1,1 @@
+"""Array functions for fundus photographs. No torch."""

@@ -1,0 +1,61 @@
+"""Moving between a file's own pixels and the working scale."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retina_monai.errors import InputError
+from retina_monai.imaging.fov import FieldOfView, fill_outline
+
+MAX_WORKING_PIXELS = 40_000_000
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The box of an image of `shape` that holds the field of view, and the size it has at the working scale."""
+
+    shape: tuple[int, int]
+    fov: FieldOfView
+    rows: slice
+    columns: slice
+    working_shape: tuple[int, int]
+
+    @classmethod
+    def around(cls, fov: FieldOfView, shape: tuple[int, ...], working_diameter: float) -> "Geometry":
+        left, top = np.maximum(np.floor(fov.outline.min(axis=0)), 0).astype(int).tolist()
+        right, bottom = np.minimum(np.ceil(fov.outline.max(axis=0)), shape[1::-1]).astype(int).tolist()
+        height, width = (max(1, round(side * working_diameter / fov.diameter)) for side in (bottom - top, right - left))
+        if height * width > MAX_WORKING_PIXELS:
+            raise InputError(f"a field of view of {fov.diameter:g} px is too small for an image of this size")
+        return cls((shape[0], shape[1]), fov, slice(top, bottom), slice(left, right), (height, width))
+
+    @property
+    def box_shape(self) -> tuple[int, int]:
+        return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
+
+    def to_working(self, plane: np.ndarray) -> np.ndarray:
+        return resize(plane[self.rows, self.columns], self.working_shape)
+
+    def working_fov(self) -> np.ndarray:
+        scale = np.divide(self.working_shape, self.box_shape)[::-1]
+        return fill_outline((self.fov.outline - (self.columns.start, self.rows.start)) * scale, self.working_shape)
+
+    def restore(self, plane: np.ndarray) -> np.ndarray:
+        """Put a working-scale plane back on the file's pixels, with zero outside the field of view."""
+        restored = np.zeros(self.shape, plane.dtype)
+        box = cv2.resize(plane, self.box_shape[::-1], interpolation=cv2.INTER_CUBIC)
+        inside = fill_outline(self.fov.outline, self.shape)[self.rows, self.columns]
+        np.multiply(box, inside, out=restored[self.rows, self.columns])
+        return restored
+
+
+def resize(plane: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Resize without aliasing. Averaging is slow except over blocks of 2x2, so shrink by way of a multiple."""
+    halvings = max(0, int(np.ceil(np.log2(plane.shape[0] / shape[0] / 1.3))))
+    height, width = (side * 2**halvings for side in shape)
+    plane = cv2.resize(plane, (width, height), interpolation=cv2.INTER_LINEAR if halvings else cv2.INTER_CUBIC)
+    for _ in range(halvings):
+        height, width = height // 2, width // 2
+        plane = cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
+    return plane

@@ -1,0 +1,5 @@
+"""Running a network over a whole image."""
+
+from retina_monai.inferers.window import WindowInferer
+
+__all__ = ["WindowInferer"]

@@ -1,0 +1,1 @@
+"""Reading photographs, labels and tables; writing masks. No torch."""

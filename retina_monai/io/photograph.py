@@ -1,0 +1,50 @@
+"""Photographs, from files or arrays, as 8-bit RGB."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from retina_monai.errors import InputError
+from retina_monai.io.files import read_picture
+from retina_monai.io.picture import Picture, as_rgb, check_size
+
+MIN_SIDE_PX = 32
+
+
+def read_photograph(source: str | os.PathLike[str] | np.ndarray) -> Picture:
+    is_path = isinstance(source, str | os.PathLike)
+    picture = read_picture(Path(source)) if is_path else Picture(as_rgb(np.asarray(source)))  # type: ignore[arg-type]
+    rows, columns, _ = picture.pixels.shape
+    check_size(rows, columns)
+    if min(rows, columns) < MIN_SIDE_PX:
+        raise InputError(f"{columns} x {rows} px is too small to show vessels")
+    pixels = to_eight_bits(picture.pixels)
+    if picture.alpha is not None:
+        pixels = pixels * (picture.alpha > 0)[..., None]
+    return replace(picture, pixels=pixels, alpha=None)
+
+
+def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
+    """Scale by the depth that the values really have: 16-bit files often hold 10, 12 or 14 bits."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype != np.uint16:
+        pixels = np.maximum(pixels, 0, dtype=np.float32)
+        if not np.isfinite(pixels).all():
+            raise InputError("the image holds values that are not finite")
+    sample = pixels[::4, ::4].max(axis=2)
+    usual = np.percentile(sample[sample > 0], 95) if sample.any() else 0
+    peak = sample[sample <= 4 * usual].max()  # not hot pixels or burned-in text
+    white = next((level for level in (1, 255, 1023, 4095, 16383, 65535) if peak <= level), peak)
+    return cv2.convertScaleAbs(pixels, alpha=255 / float(white))
+
+
+def pixel_hash(pixels: np.ndarray) -> str:
+    """Identify a photograph whatever its name and lossless format. Every eighth row is plenty for that."""
+    digest = hashlib.sha256(str(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels[::8]).data)
+    return digest.hexdigest()[:32]

@@ -1,0 +1,30 @@
+"""What every page shares."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from retina_monai.io.files import write_atomically
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_page(path: Path, template: str, **content: Any) -> None:
+    write_atomically(path, _TEMPLATES.get_template(template).render(content).encode(errors="replace"))
+
+
+def embed(figure: Figure) -> str:
+    """A plot as the `src` of an `<img>`."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=110)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

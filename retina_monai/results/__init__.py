@@ -1,0 +1,1 @@
+"""The result folder: its files, its records and its table. No torch."""

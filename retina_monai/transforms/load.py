@@ -1,0 +1,57 @@
+"""Reading. MONAI's `LoadImage` transposes photographs, ignores their orientation and can't read GIF or PPM."""
+
+import os
+
+import numpy as np
+from monai.config import KeysCollection
+from monai.transforms import MapTransform, Transform
+
+from retina_monai.errors import unburied
+from retina_monai.io.labels import read_label, read_mask
+from retina_monai.io.photograph import read_photograph
+from retina_monai.transforms.planes import Item
+
+
+class LoadPhotograph(Transform):
+    """Read a path, or an array with its channels last, as upright 8-bit RGB of shape (3, rows, columns)."""
+
+    def __call__(self, data: str | os.PathLike[str] | np.ndarray) -> np.ndarray:
+        return np.moveaxis(read_photograph(data).pixels, -1, 0)
+
+
+class LoadPhotographd(MapTransform):
+    """As `LoadPhotograph`. The whole `Picture`, with what its header says, is kept under `picture`."""
+
+    def __init__(self, keys: KeysCollection = "image") -> None:
+        super().__init__(keys)
+
+    def __call__(self, data: Item) -> Item:
+        item = dict(data)
+        for key in self.key_iterator(item):
+            item["picture"] = read_photograph(item[key])
+            item[key] = np.moveaxis(item["picture"].pixels, -1, 0)
+        return item
+
+
+class LoadVesselLabeld(MapTransform):
+    """Read a label for a photograph that is already at the working scale.
+
+    The label comes to that scale as 0..255, grey where a pixel is part vessel. `truth` keeps it at the file's own
+    pixels. `scored` and `weight` mark, at those two scales, where it counts: all over, or in the case's `region`.
+    """
+
+    def __init__(self, keys: KeysCollection = "label") -> None:
+        super().__init__(keys)
+
+    def __call__(self, data: Item) -> Item:
+        item, geometry = dict(data), data["geometry"]
+        for key in self.key_iterator(item):
+            with unburied(item[key]):
+                item["truth"] = read_label(item[key], geometry.fov.mask(geometry.shape))
+            item[key] = geometry.to_working(item["truth"].view(np.uint8) * 255)[None] * item["fov"]
+        item["scored"], item["weight"] = None, np.ones_like(item["fov"])
+        if "region" in item:
+            with unburied(item["region"]):
+                item["scored"] = read_mask(item["region"], geometry.shape)
+            item["weight"] = geometry.to_working(item["scored"].view(np.uint8))[None]
+        return item

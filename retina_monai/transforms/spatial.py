@@ -1,0 +1,81 @@
+"""From the file's own pixels to the working scale, and back."""
+
+from dataclasses import replace
+
+import numpy as np
+from monai.config import KeysCollection, NdarrayOrTensor
+from monai.transforms import MapTransform, Transform
+
+from retina_monai.errors import InputError, positive_number
+from retina_monai.imaging.fov import find_fov
+from retina_monai.imaging.geometry import Geometry
+from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise
+from retina_monai.io.photograph import to_eight_bits
+from retina_monai.io.picture import as_rgb
+from retina_monai.transforms.planes import Item, as_array, map_planes
+
+
+class CropFieldOfView(Transform):
+    """Cut out the retina, and resize it so that the field of view is `working_diameter` pixels across.
+
+    Args:
+        fov_diameter_px: the field's diameter in the image's own pixels, for a crop that does not show it.
+    """
+
+    def __init__(self, *, working_diameter: float = 1024, fov_diameter_px: float | None = None) -> None:
+        self.working_diameter = working_diameter
+        self.fov_diameter_px = fov_diameter_px
+
+    def locate(self, image: NdarrayOrTensor) -> Geometry:
+        rgb = to_eight_bits(as_rgb(np.moveaxis(as_array(image), 0, -1)))
+        fov = find_fov(rgb)
+        if self.fov_diameter_px is not None:
+            fov = replace(fov, diameter=positive_number("fov_diameter_px", self.fov_diameter_px), is_scale_known=True)
+        return Geometry.around(fov, rgb.shape, self.working_diameter)
+
+    def __call__(self, data: NdarrayOrTensor) -> NdarrayOrTensor:
+        return map_planes(self.locate(data).to_working, data)
+
+
+class FindFieldOfViewd(MapTransform):
+    """Add the `geometry` that `CropFieldOfViewd` and `RestoreMaskd` follow. An item may give `fov_diameter_px`."""
+
+    def __init__(self, keys: KeysCollection = "image", *, working_diameter: float = 1024) -> None:
+        super().__init__(keys)
+        self.working_diameter = working_diameter
+
+    def __call__(self, data: Item) -> Item:
+        crop = CropFieldOfView(working_diameter=self.working_diameter, fov_diameter_px=data.get("fov_diameter_px"))
+        return {**data, "geometry": crop.locate(data[self.first_key(data)])}
+
+
+class CropFieldOfViewd(MapTransform):
+    """Bring `keys` to the working scale of the item's `geometry`, and add the field's mask there as `fov`."""
+
+    def __call__(self, data: Item) -> Item:
+        cropped = {key: map_planes(data["geometry"].to_working, data[key]) for key in self.key_iterator(data)}
+        return {**data, **cropped, "fov": data["geometry"].working_fov()[None]}
+
+
+class RestoreMaskd(MapTransform):
+    """Turn working-scale logits into a mask on the file's own pixels, empty outside the field of view.
+
+    The probability map is `levels[scores]`, left for whoever wants it to work out.
+    """
+
+    def __init__(self, keys: KeysCollection = "pred", *, threshold: float = 0.5) -> None:
+        super().__init__(keys)
+        if not isinstance(threshold, float) or not 0.001 <= threshold <= 0.999:
+            raise InputError(f"the threshold must lie between 0.001 and 0.999, not at {threshold!r}")
+        self.threshold = threshold
+        self.levels = probabilities(threshold)
+
+    def __call__(self, data: Item) -> Item:
+        item = {**data, "levels": self.levels}
+        for key in self.key_iterator(item):
+            logits = as_array(item[key])[0]
+            if not np.isfinite(logits).all():
+                raise InputError("the network's output is not finite; its weights may be damaged")
+            item["scores"] = item["geometry"].restore(quantise(logits, self.threshold))
+            item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]
+        return item
