@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from retina_monai.bundle.locate import SHIPPED
-from retina_monai.bundle.provenance import MODEL_KEYS
+from retina_monai.bundle.provenance import model_settings
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import running_parser
 from retina_monai.errors import InputError
@@ -85,7 +85,7 @@ class OutputBundle:
         """The source's configs, with the network and the preprocessing that these weights were trained with."""
         for path in sorted((self.source / "configs").iterdir(), key=lambda path: path.name == "inference.json"):
             if path.name in ("train.json", "inference.json"):
-                trained = {key: self.config[key] for key in MODEL_KEYS}
+                trained = model_settings(self.config)
                 write_json(self.root / "configs" / path.name, json.loads(path.read_bytes()) | trained)
             elif path.name == "metadata.json":
                 metadata = {key: value for key, value in self.config["_meta_"].items() if key != "eval_metrics"}

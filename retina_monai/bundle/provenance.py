@@ -13,16 +13,23 @@ import torch
 
 import retina_monai
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.bundle.workflow import running_parser
+from retina_monai.bundle.workflow import references, running_parser
 from retina_monai.networks import TrainedNetwork
 
-# The parts of a config that make a mask what it is. `train.json` and `inference.json` both have them.
-MODEL_KEYS = ("working_diameter", "threshold", "network_def", "prepare", "normalise", "inferer", "postprocessing")
+MODEL_PARTS = ("network_def", "prepare", "equalise", "normalise", "inferer", "postprocessing")
+
+
+def model_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """The keys that make a mask what it is, with those they refer to. `train.json` and `inference.json` share them."""
+    keys = [key for key in MODEL_PARTS if key in config]
+    for key in keys:
+        keys += {name.split("::")[0] for name in references(config[key])} - set(keys)
+    return {key: value for key, value in config.items() if key in keys}
 
 
 def describe(network: TrainedNetwork) -> dict[str, Any]:
     config, record = running_parser(), TrainingRecord.beside(network.weights)
-    pipeline = json.dumps([config[key] for key in (*MODEL_KEYS, "preprocessing")], sort_keys=True, default=str)
+    pipeline = json.dumps([model_settings(config.config), config["preprocessing"]], sort_keys=True, default=str)
     libraries = (retina_monai, monai, torch, onnxruntime, cv2, np)
     return {
         "bundle": config.get("_meta_::name"),

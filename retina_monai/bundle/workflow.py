@@ -63,9 +63,13 @@ def check_overrides() -> None:
     _refuse_unused(workflow.parser.config, {*ENTRY_POINTS, workflow.run_id, workflow.init_id, workflow.final_id})
 
 
+def references(config: object) -> set[str]:
+    return {name.replace("#", "::") for name in REFERENCE.findall(str(config))}
+
+
 def _refuse_unused(config: dict[str, Any], entry_points: set[str]) -> None:
     """A misspelt key is one that nothing refers to."""
-    used = {*entry_points, *(name.replace("#", "::") for name in REFERENCE.findall(str(config)))}
+    used = {*entry_points, *references(config)}
     sections = {name: part for name, part in config.items() if name in SECTIONS}
     for key in [*config.keys() - sections, *(f"{name}::{key}" for name, part in sections.items() for key in part)]:
         if not any(f"{name}::".startswith(f"{key}::") for name in used):

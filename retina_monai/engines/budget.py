@@ -9,14 +9,19 @@ WARM_UP = 0.03
 
 
 class Budget:
-    """Steps, minutes or both. The schedule follows whichever is nearer its end, so it always completes."""
+    """Steps, minutes or both. The schedule follows whichever is nearer its end, so it always completes.
 
-    def __init__(self, *, max_steps: int | None = None, max_minutes: float | None = None) -> None:
+    Args:
+        decay: the learning rate is lr / (1 + decay * step), as in Keras. By default it warms up, then falls to zero.
+    """
+
+    def __init__(self, *, max_steps: int | None = None, max_minutes: float | None = None, decay: float | None = None) -> None:
         if max_steps is None and max_minutes is None:
             raise InputError("give max_steps or max_minutes")
         self.max_steps = float("inf") if max_steps is None else positive_number("max_steps", max_steps)
         self.max_seconds = float("inf") if max_minutes is None else 60 * positive_number("max_minutes", max_minutes)
-        self.steps, self.seconds = 0, 0.0
+        self.decay = decay
+        self.steps, self.seconds, self.stopped = 0, 0.0, False
         self._origin = 0.0
 
     def start(self) -> None:
@@ -28,15 +33,16 @@ class Budget:
 
     @property
     def progress(self) -> float:
-        return min(1, max(self.steps / self.max_steps, self.seconds / self.max_seconds))
+        return min(1, max(self.steps / self.max_steps, self.seconds / self.max_seconds, self.stopped))
 
     @property
     def learning_rate_factor(self) -> float:
-        """Up in a short line, then down to zero in a long one."""
+        if self.decay is not None:
+            return 1 / (1 + self.decay * self.steps)
         return min((self.progress + 1 / self.max_steps) / WARM_UP, (1 - self.progress) / (1 - WARM_UP), 1)
 
     def state_dict(self) -> dict[str, float]:
-        return {"steps": self.steps, "seconds": self.seconds}
+        return {"steps": self.steps, "seconds": self.seconds, "stopped": self.stopped}
 
     def load_state_dict(self, state: dict[str, float]) -> None:
-        self.steps, self.seconds = int(state["steps"]), state["seconds"]
+        vars(self).update(state)

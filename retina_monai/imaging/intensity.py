@@ -42,6 +42,12 @@ def clahe(plane: np.ndarray, fov: np.ndarray, *, clip_limit: float, tiles: int) 
     return cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(filled) * fov
 
 
+def equalise(plane: np.ndarray, fov: np.ndarray) -> np.ndarray:
+    """Global histogram equalisation of an 8-bit plane."""
+    below = cv2.calcHist([plane], [0], fov, [256], [0, 256]).cumsum()
+    return cv2.LUT(plane, np.round(255 * below / max(below[-1], 1)).astype(np.uint8)) * fov
+
+
 def adjust_gamma(plane: np.ndarray, fov: np.ndarray, *, gamma: float) -> np.ndarray:
     """x ** gamma, with the field's range brought to 0..1 first."""
     low, high, _, _ = cv2.minMaxLoc(plane, mask=fov)

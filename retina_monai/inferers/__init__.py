@@ -1,5 +1,6 @@
 """Running a network over a whole image."""
 
+from retina_monai.inferers.patches import PatchInferer
 from retina_monai.inferers.window import WindowInferer
 
-__all__ = ["WindowInferer"]
+__all__ = ["PatchInferer", "WindowInferer"]

@@ -1,5 +1,6 @@
 """Losses on logits."""
 
+from retina_monai.losses.adversarial import AdversarialLoss
 from retina_monai.losses.segmentation import VesselLoss
 
-__all__ = ["VesselLoss"]
+__all__ = ["AdversarialLoss", "VesselLoss"]

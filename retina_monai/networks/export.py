@@ -1,7 +1,6 @@
 """ONNX exports, stamped with the weights and the network that they were made from."""
 
 import contextlib
-import copy
 import hashlib
 import io
 import warnings
@@ -11,6 +10,7 @@ import platformdirs
 import torch
 
 from retina_monai.io.files import write_atomically
+from retina_monai.networks.folding import fold
 
 TRACE_SIDE_PX = 128
 
@@ -20,10 +20,10 @@ def _stamp(network: torch.nn.Module, weights_hash: str) -> bytes:
 
 
 def export(network: torch.nn.Module, weights_hash: str) -> bytes:
-    """An ONNX model for any batch and image size, with batch norm folded into the convolutions."""
+    """An ONNX model for any batch and image size, folded."""
     import onnx  # slow to import, and needed only after training
 
-    network = copy.deepcopy(network).cpu().eval()
+    stamp, network = _stamp(network, weights_hash), fold(network).cpu()
     first_layer = next(module for module in network.modules() if isinstance(module, torch.nn.Conv2d))
     sample = torch.zeros(1, first_layer.in_channels, TRACE_SIDE_PX, TRACE_SIDE_PX)
     axes = {name: {0: "batch", 2: "rows", 3: "columns"} for name in ("image", "pred")}
@@ -40,7 +40,7 @@ def export(network: torch.nn.Module, weights_hash: str) -> bytes:
             dynamic_axes=axes,
         )
     model = onnx.load_from_string(buffer.getvalue())
-    onnx.helper.set_model_props(model, {"stamp": _stamp(network, weights_hash).decode()})
+    onnx.helper.set_model_props(model, {"stamp": stamp.decode()})
     return model.SerializeToString()
 
 

@@ -8,6 +8,7 @@ import torch
 
 from retina_monai.devices import select_device
 from retina_monai.networks.export import current_export
+from retina_monai.networks.folding import fold
 from retina_monai.networks.weights import load_weights
 
 onnxruntime.disable_telemetry_events()  # for a program that imported it before this package could set the variable
@@ -32,7 +33,6 @@ class TrainedNetwork:
     ) -> None:
         self.weights, self.device = Path(weights), select_device(device)
         self.weights_hash = load_weights(network, self.weights)
-        self.network = network.eval().to(self.device)
         self.session = None
         if exported and self.device.type == "cpu":
             options = onnxruntime.SessionOptions()
@@ -41,6 +41,8 @@ class TrainedNetwork:
             options.add_session_config_entry("session.force_spinning_stop", "1")
             model = current_export(network, self.weights, self.weights_hash)
             self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        else:
+            self.network = fold(network).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.engine = "onnxruntime" if self.session else "pytorch"
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:

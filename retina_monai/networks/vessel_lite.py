@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-VESSEL_PRIOR = -2.5  # the logit of the share of a retina that is vessel
+from retina_monai.networks.blocks import logit_head
 
 
 def conv_norm(in_channels: int, out_channels: int, kernel_size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -66,9 +66,7 @@ class VesselLite(nn.Module):
         )
         levels = list(zip(channels[1:], channels[:-1], up_convolutions, strict=True))
         self.up = nn.ModuleList(Up(*level) for level in reversed(levels))
-        logits = nn.Conv2d(channels[0], 4, 1)
-        nn.init.constant_(logits.bias, VESSEL_PRIOR)  # type: ignore[arg-type]
-        self.head = nn.Sequential(logits, nn.PixelShuffle(2))
+        self.head = nn.Sequential(logit_head(channels[0], 4), nn.PixelShuffle(2))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         skips = []

@@ -4,6 +4,8 @@ from retina_monai.transforms.augment import RandCamerad, RandLesionsd, RandPatch
 from retina_monai.transforms.intensity import (
     CLAHE,
     CLAHEd,
+    EqualiseHistogram,
+    EqualiseHistogramd,
     Gamma,
     Gammad,
     GlobalZScore,
@@ -23,6 +25,8 @@ __all__ = [
     "CLAHEd",
     "CropFieldOfView",
     "CropFieldOfViewd",
+    "EqualiseHistogram",
+    "EqualiseHistogramd",
     "FindFieldOfViewd",
     "Gamma",
     "Gammad",

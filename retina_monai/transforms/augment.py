@@ -15,11 +15,11 @@ from retina_monai.transforms.planes import Item
 class RandPatchd(Randomizable, Transform):
     """Cut a patch around a random point of the retina: turned, mirrored and zoomed in a single resampling.
 
-    Gives `image` as floats, `label` from 0 to 1, `fov` and `weight`.
+    Gives `image` as floats, `label` from 0 to 1, `fov` and `weight`. Centres lie on multiples of `grid`.
     """
 
-    def __init__(self, *, size: int, zoom: Sequence[float] = (1, 1), turn: bool = True) -> None:
-        self.size, self.zoom, self.turn = size, zoom, turn
+    def __init__(self, *, size: int, zoom: Sequence[float] = (1, 1), turn: bool = True, grid: int = 1) -> None:
+        self.size, self.zoom, self.turn, self.grid = size, zoom, turn, grid
 
     def __call__(self, data: Item) -> Item:
         linear = np.eye(2) / log_uniform(self.R, *self.zoom)
@@ -29,12 +29,12 @@ class RandPatchd(Randomizable, Transform):
             )
         matrix = np.column_stack([linear, self._centre(data["fov"][0]) - linear @ np.full(2, self.size // 2)])
 
-        def cut(key: str, interpolation: int, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
+        def cut(key: str, interpolation: int) -> np.ndarray:
             flags = interpolation | cv2.WARP_INVERSE_MAP
-            return cv2.warpAffine(data[key][0], matrix, (self.size, self.size), flags=flags, borderMode=border)[None]
+            return cv2.warpAffine(data[key][0], matrix, (self.size, self.size), flags=flags)[None]
 
         return {
-            "image": cut("image", cv2.INTER_CUBIC, cv2.BORDER_REPLICATE).astype(np.float32),
+            "image": cut("image", cv2.INTER_CUBIC).astype(np.float32),
             "label": cut("label", cv2.INTER_LINEAR) / np.float32(255),
             "fov": cut("fov", cv2.INTER_NEAREST),
             "weight": cut("weight", cv2.INTER_NEAREST).astype(np.float32),
@@ -43,7 +43,7 @@ class RandPatchd(Randomizable, Transform):
     def _centre(self, fov: np.ndarray) -> np.ndarray:
         rows, columns = self.R.randint(fov.shape[0], size=16), self.R.randint(fov.shape[1], size=16)
         inside = fov[rows, columns].argmax()
-        return np.array([columns[inside], rows[inside]])
+        return np.array([columns[inside], rows[inside]]) // self.grid * self.grid
 
 
 class _Sometimes(RandomizableTransform):

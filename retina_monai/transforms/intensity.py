@@ -48,6 +48,13 @@ class CLAHE(_InsideField):
         return intensity.clahe(cv2.convertScaleAbs(plane), fov, clip_limit=self.clip_limit, tiles=self.tiles)
 
 
+class EqualiseHistogram(_InsideField):
+    """Global histogram equalisation of 0..255 values."""
+
+    def apply(self, plane: np.ndarray, fov: np.ndarray) -> np.ndarray:
+        return intensity.equalise(cv2.convertScaleAbs(plane), fov)
+
+
 class Gamma(_InsideField):
     """x ** gamma, with the field's range brought to 0..1 first."""
 
@@ -91,6 +98,10 @@ class GlobalZScored(_InsideFieldd):
 
 class CLAHEd(_InsideFieldd):
     array_transform = CLAHE
+
+
+class EqualiseHistogramd(_InsideFieldd):
+    array_transform = EqualiseHistogram
 
 
 class Gammad(_InsideFieldd):
