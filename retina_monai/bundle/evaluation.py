@@ -8,7 +8,8 @@ from retina_monai.bundle.workflow import open_workflow
 from retina_monai.datasets import scoring_cases
 from retina_monai.engines import processes
 from retina_monai.errors import InputError
-from retina_monai.evaluation import evaluate
+from retina_monai.evaluation import Evaluation, evaluate
+from retina_monai.evaluation.output import check_free
 
 
 def evaluate_bundle(
@@ -16,17 +17,21 @@ def evaluate_bundle(
     dataset_dir: str | os.PathLike[str] | None,
     output_dir: str | os.PathLike[str] | None,
     **overrides: Any,
-) -> Any:
+) -> Evaluation:
     """The masks go to `output_dir/predictions`, and the figures to `output_dir`."""
     if dataset_dir is None or output_dir is None:
         raise InputError("give a dataset_dir to score on, and an output_dir")
+    check_free(Path(output_dir))
     predictions = Path(output_dir, "predictions")
     cases = [case | {"place": _place(case["input"])} for case in scoring_cases(Path(dataset_dir))]
-    overrides |= {"output_dir": predictions, "probability": True}
-    workflow = open_workflow(Path(bundle_root), "inference", overrides)
+    workflow = open_workflow(Path(bundle_root), "inference", overrides | {"probability": True})
+    # Set after opening, which takes the paths from the bundle command's own line.
+    workflow.parser["output_dir"] = predictions
     # The cases go round the parser, which would read a file's name as an expression.
     workflow.parser["dataset"] = {"_target_": lambda: cases}
-    workflow.parser.get_parsed_content("evaluator").run()
+    # A failed image must not end the command here: `evaluate` names it.
+    workflow.parser["run"] = "$@evaluator.run()"
+    workflow.run()
     return processes.on_first(lambda: evaluate(predictions, Path(dataset_dir), Path(output_dir)))
 
 

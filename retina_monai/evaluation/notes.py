@@ -1,0 +1,57 @@
+"""What a reader must know before quoting the figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from retina_monai.datasets import subject_of
+from retina_monai.errors import listing
+from retina_monai.evaluation.pooling import Pool
+from retina_monai.evaluation.predictions import Prediction
+from retina_monai.evaluation.scoring import PREDICTIONS
+from retina_monai.evaluation.selection import Selection
+
+FEW_SUBJECTS = 10
+NAMED = 5
+
+
+def write_notes(selection: Selection, pools: dict[str, Pool], folders: dict[str, Path]) -> list[str]:
+    notes = list(_about_the_images(selection, pools[PREDICTIONS]))
+    for source, folder in folders.items():
+        found = _about_the_predictions(selection.predictions[source], pools[source])
+        notes += [f"{folder}: {note}" if len(folders) > 1 else note for note in found]
+    return notes
+
+
+def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
+    seen = {subject_of(case) for case in selection.left_out}
+    if related := [case["input"] for case in pool.cases if subject_of(case) in seen]:
+        yield f"The weights have seen other images of the same subjects, which may flatter: {listing(related, NAMED)}."
+    if empty := [
+        case["input"] for case, (fov, _) in zip(pool.cases, pool.overlaps, strict=True) if not fov[[0, 2]].any()
+    ]:
+        yield f"These labels are empty, and are scored as showing no vessels: {listing(empty, NAMED)}."
+    if (subjects := len(set(pool.subjects))) == 1:
+        yield "One subject gives no intervals."
+    elif subjects < FEW_SUBJECTS:
+        yield f"Intervals from only {subjects} subjects are too narrow."
+
+
+def _about_the_predictions(predictions: list[Prediction], pool: Pool) -> Iterator[str]:
+    images = list(zip(pool.cases, predictions, pool.overlaps, strict=True))
+    if not all(one.run for one in predictions):
+        yield "Masks from elsewhere are all scored: nothing tells which images their model has seen."
+    if any(one.run and not one.run.facts["record_is_of_these_weights"] for one in predictions):
+        yield (
+            "The bundle's record of training images is missing or belongs to other weights. Images that these weights "
+            "learned from may have been scored, which would flatter them."
+        )
+    if other := [case["input"] for case, one, _ in images if one.pixel_hash and one.pixel_hash != case["pixel_hash"]]:
+        yield f"Paired by name alone, since the segmented photograph has other pixels: {listing(other, NAMED)}."
+    if pool.maps and not pool.has_probabilities:
+        yield f"Only {pool.maps} of {len(images)} images have a probability map, so there is no AUC."
+    if cut := pool.maps - sum(one.probability not in (None, one.path) for one in predictions):
+        yield f"Grey images without a mask beside them ({cut}) were read as probabilities and cut at 0.5."
+    if empty := [case["input"] for case, _, (fov, _) in images if not fov[:2].any()]:
+        yield f"No vessel is predicted in: {listing(empty, NAMED)}."
+    if full := [case["input"] for case, _, (fov, _) in images if fov[:2].sum() > fov[2:4].sum()]:
+        yield f"Most of the field is predicted as vessel, as in an inverted mask, in: {listing(full, NAMED)}."

@@ -1,0 +1,60 @@
+"""From folders to a summary, tables and a page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from retina_monai.evaluation import output
+from retina_monai.evaluation.pooling import Pool
+from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER, Score, score_image
+from retina_monai.evaluation.selection import select
+from retina_monai.evaluation.tables import image_rows, measurement_rows, summarise
+from retina_monai.evaluation.threads import map_in_few_threads
+from retina_monai.io.files import write_json
+from retina_monai.io.tables import write_table
+from retina_monai.report.evaluation import describe, write_evaluation_page
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    summary: dict[str, Any]  # as in summary.json
+    page: Path
+
+    def __str__(self) -> str:
+        return f"{describe(self.summary)}\nThe page is {self.page}"
+
+
+def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | None = None) -> Evaluation:
+    """Score a folder of masks or probability maps against a data set's labels.
+
+    Args:
+        predictions: A result folder of `segment`, or a folder of any tool's files, named after the photographs.
+        dataset: Its test split is scored, or all of it if it has none, less what the weights have seen.
+        out: Gets `summary.json`, the tables and the page.
+        against: Other predictions, to compare with on the same images.
+
+    Raises:
+        InputError: If a prediction is missing, ambiguous or of another size, or no image is left to score.
+    """
+    output.check_free(out)
+    folders = {PREDICTIONS: predictions} | ({AGAINST: against} if against else {})
+    selection = select(folders, dataset)
+    cases = [case | {"difference": output.difference_name(n, case)} for n, case in enumerate(selection.cases, 1)]
+    pools = {source: Pool() for source in (*folders, SECOND_OBSERVER)}
+    with output.staged(out) as stage:
+
+        def score(place: int) -> dict[str, Score]:
+            paired = {source: found[place] for source, found in selection.predictions.items()}
+            return score_image(cases[place], paired, stage / cases[place]["difference"])
+
+        for case, scores in zip(cases, map_in_few_threads(score, range(len(cases)), "Scoring"), strict=True):
+            for source, one in scores.items():
+                pools[source].add(case, one)
+        pools = {source: pool for source, pool in pools.items() if pool.cases}
+        summary, images = summarise(selection, pools, folders, dataset), image_rows(cases, pools)
+        write_json(stage / output.SUMMARY, summary)
+        for name, rows in ((output.IMAGES, images), (output.MEASUREMENTS, measurement_rows(pools))):
+            write_table(stage / name, list(dict.fromkeys(column for row in rows for column in row)), rows)
+        histograms = {source: pool.histogram[0] for source, pool in pools.items() if pool.has_probabilities}
+        write_evaluation_page(stage / output.PAGE, summary, images, histograms)
+    return Evaluation(summary, out / output.PAGE)

@@ -1,0 +1,84 @@
+"""One photograph, reduced to counts and measurements."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retina_monai.datasets import Case
+from retina_monai.errors import InputError, unburied
+from retina_monai.evaluation.maps import read_prediction
+from retina_monai.evaluation.predictions import Prediction
+from retina_monai.imaging.fov import FieldOfView, find_fov
+from retina_monai.io.labels import read_label, read_mask
+from retina_monai.io.photograph import read_photograph
+from retina_monai.metrics import Traced, count_overlap, count_scores
+from retina_monai.report.evaluation import encode_difference
+from retina_monai.results.measured import measured_cells
+from retina_monai.results.table import Row, verdict
+
+REGIONS = ("fov", "whole_image")
+# Whose masks are scored against the labels.
+PREDICTIONS, AGAINST, SECOND_OBSERVER = "predictions", "against", "second_observer"
+
+
+@dataclass(frozen=True)
+class Score:
+    """The arrays have a row for each of `REGIONS`."""
+
+    overlap: np.ndarray
+    histogram: np.ndarray | None
+    measured: Row
+    measured_on_label: Row
+
+
+def score_image(case: Case, predictions: dict[str, Prediction], difference: Path) -> dict[str, Score]:
+    """Score each prediction and the second observer, and draw the first prediction's errors."""
+    reference = _Reference(case, predictions[PREDICTIONS].row)
+    scores = {}
+    for source, prediction in predictions.items():
+        mask, levels = read_prediction(prediction, reference.region.shape)
+        scores[source] = reference.score(mask, levels)
+        if source == PREDICTIONS:
+            difference.write_bytes(encode_difference(mask, reference.label.mask, reference.region))
+        del mask, levels
+    if "label2" in case:
+        with unburied(case["label2"]):
+            scores[SECOND_OBSERVER] = reference.score(read_label(case["label2"], reference.region), None)
+    return scores
+
+
+class _Reference:
+    """What the data set says of a photograph."""
+
+    def __init__(self, case: Case, row: Row) -> None:
+        shape, self.field, self.um_per_px = _look_at(case, row)
+        with unburied(case.get("region", case["image"])):
+            self.region = read_mask(case["region"], shape) if "region" in case else self.field.mask(shape)
+            if not self.region.any():
+                raise InputError("the field of view is empty")
+        with unburied(case["label"]):
+            self.label = Traced.of(read_label(case["label"], self.region))
+        self.measured = self._measure(self.label.mask)
+
+    def score(self, mask: np.ndarray, levels: np.ndarray | None) -> Score:
+        found, regions = Traced.of(mask), (self.region, None)
+        overlap = np.stack([count_overlap(found, self.label, region) for region in regions])
+        histogram = None
+        if levels is not None:
+            histogram = np.stack([count_scores(levels, self.label.mask, region) for region in regions])
+        return Score(overlap, histogram, self._measure(mask), self.measured)
+
+    def _measure(self, mask: np.ndarray) -> Row:
+        """Only where the label counts: IOSTAR's optic discs, for one, are not labelled."""
+        return measured_cells(verdict({}) | {"um_per_px": self.um_per_px}, mask & self.region, self.field)
+
+
+def _look_at(case: Case, row: Row) -> tuple[tuple[int, ...], FieldOfView, Any]:
+    """The photograph's shape, field and scale. The data set's scale comes before the one given to `segment`."""
+    with unburied(case["image"]):
+        picture = read_photograph(case["image"])
+    field = find_fov(picture.pixels)
+    field = replace(field, diameter=case.get("fov_diameter_px") or row.get("fov_diameter_px") or field.diameter)
+    return picture.pixels.shape[:2], field, case.get("um_per_px") or row.get("um_per_px") or picture.um_per_px

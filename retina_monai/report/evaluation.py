@@ -1,0 +1,120 @@
+"""An evaluation as people read it: a few lines for the terminal, and a page with curves and difference images."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from retina_monai.measure import COLUMNS
+from retina_monai.metrics import curves
+from retina_monai.report.pages import embed, write_page
+
+TITLES = {
+    "dice": "Dice",
+    "cldice": "clDice",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Precision",
+    "accuracy": "Accuracy",
+    "iou": "IoU",
+    "mcc": "MCC",
+    "kappa": "Kappa",
+    "auc": "ROC AUC",
+    "pr_auc": "PR AUC",
+}
+SOURCES = {"predictions": "Predictions", "against": "Against", "second_observer": "Second observer"}
+REGIONS = {"fov": "Inside the field of view", "whole_image": "Over the whole image"}
+# The MSR-GAN paper's colours, indexed by 2 * label + mask.
+COLOURS = {
+    "true negative": (255, 255, 255),
+    "false positive": (255, 0, 0),
+    "false negative": (0, 0, 255),
+    "true positive": (0, 200, 0),
+}
+OUTSIDE = (225, 225, 225)  # a true negative outside the field of view
+
+
+def encode_difference(mask: np.ndarray, label: np.ndarray, region: np.ndarray) -> bytes:
+    indices = 2 * label.view(np.uint8) + mask
+    indices[~(region | label | mask)] = len(COLOURS)
+    picture, buffer = Image.fromarray(indices), io.BytesIO()
+    picture.putpalette([value for colour in (*COLOURS.values(), OUTSIDE) for value in colour])
+    picture.save(buffer, "png", compress_level=3)
+    return buffer.getvalue()
+
+
+def describe(summary: dict[str, Any]) -> str:
+    lines = [_what_was_scored(summary), "Pooled inside the field of view, with Dice's 95% interval:"]
+    for source, part in _parts(summary).items():
+        low, high = map(_number, part["intervals"]["fov"]["dice"])
+        others = [name for name in ("cldice", "sensitivity", "precision", "auc") if name in part["fov"]]
+        figures = "".join(f"  {TITLES[name]} {_number(part['fov'][name])}" for name in others)
+        lines.append(f"  {SOURCES[source]:16} Dice {_number(part['fov']['dice'])} ({low} to {high}){figures}")
+    if summary["paired_test"]:
+        test = summary["paired_test"]["fov"]["dice"]
+        images, subjects = (_number(test[unit]["p"], ".2g") for unit in ("over_images", "over_subjects"))
+        difference = _number(test["over_images"]["mean_difference"], "+.4f")
+        lines.append(f"Paired t-test of Dice: {difference}, p = {images} over images and {subjects} over subjects.")
+    return "\n".join([*lines, *(f"Note: {note}" for note in summary["notes"])])
+
+
+def write_evaluation_page(
+    path: Path, summary: dict[str, Any], images: list[dict[str, Any]], histograms: dict[str, np.ndarray]
+) -> None:
+    """`histograms` has the scores inside the field of view, for each source that has probabilities."""
+    parts = _parts(summary)
+    write_page(
+        path,
+        "evaluation.html",
+        summary=summary,
+        scored=_what_was_scored(summary),
+        parts=parts,
+        images=sorted(images, key=lambda row: 1 if row["dice"] is None else row["dice"]),
+        plot=embed(_plot(parts, histograms)) if histograms else None,
+        titles={name: title for name, title in TITLES.items() if any(name in part["fov"] for part in parts.values())},
+        sources=SOURCES,
+        regions=REGIONS,
+        colours=COLOURS | {"true negative outside the field of view": OUTSIDE},
+        columns=COLUMNS,
+        number=_number,
+    )
+
+
+def _parts(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    others = {source: summary[source] for source in ("against", "second_observer") if summary[source]}
+    return {"predictions": summary} | others
+
+
+def _what_was_scored(summary: dict[str, Any]) -> str:
+    left_out = summary["left_out"]
+    text = f"Images scored: {summary['images']}. Subjects: {summary['subjects']}. Left out: {left_out['total']}"
+    ways = f" ({left_out['learned_from']} that the weights learned from, {left_out['chosen_on']} they were chosen on)"
+    return f"{text}{ways if left_out['total'] else ''}."
+
+
+def _number(value: float | None, style: str = ".4f") -> str:
+    return "n/a" if value is None else format(value, style)
+
+
+def _plot(parts: dict[str, dict[str, Any]], histograms: dict[str, np.ndarray]) -> Figure:
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    roc, pr = figure.subplots(1, 2)
+    for place, (source, part) in enumerate(parts.items()):
+        colour, point = f"C{place}", {name: np.nan if value is None else value for name, value in part["fov"].items()}
+        if source in histograms:
+            rates = curves(histograms[source])
+            sensitivity = np.append(0, rates["sensitivity"])
+            roc.plot(np.append(0, rates["false_positive_rate"]), sensitivity, colour)
+            pr.step(sensitivity, np.append(rates["precision"][0], rates["precision"]), colour)
+        roc.plot(1 - point["specificity"], point["sensitivity"], "o", color=colour, label=SOURCES[source])
+        pr.plot(point["sensitivity"], point["precision"], "o", color=colour)
+    limits = {"xlim": (-0.01, 1.01), "ylim": (-0.01, 1.01)}
+    roc.set(title="ROC", xlabel="1 - specificity", ylabel="Sensitivity", **limits)
+    pr.set(title="Precision and recall", xlabel="Sensitivity (recall)", ylabel="Precision", **limits)
+    roc.legend(loc="lower right")
+    for axes in (roc, pr):
+        axes.grid(alpha=0.3)
+    return figure
