@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from retina_monai.datasets import subject_of
 from retina_monai.errors import listing
 from retina_monai.evaluation.pooling import Pool
@@ -26,10 +28,11 @@ def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
     seen = {subject_of(case) for case in selection.left_out}
     if related := [case["input"] for case in pool.cases if subject_of(case) in seen]:
         yield f"The weights have seen other images of the same subjects, which may flatter: {listing(related, NAMED)}."
-    if empty := [
-        case["input"] for case, (fov, _) in zip(pool.cases, pool.overlaps, strict=True) if not fov[[0, 2]].any()
-    ]:
+    sensitivities = zip(pool.cases, pool.single_images()["fov"]["sensitivity"], strict=True)
+    if empty := [case["input"] for case, sensitivity in sensitivities if np.isnan(sensitivity)]:
         yield f"These labels are empty, and are scored as showing no vessels: {listing(empty, NAMED)}."
+    if unknown := sum(not case.get("subject") for case in pool.cases):
+        yield f"The subjects of {unknown} images are guessed from their names; a cohort table can give them."
     if (subjects := len(set(pool.subjects))) == 1:
         yield "One subject gives no intervals."
     elif subjects < FEW_SUBJECTS:
@@ -37,7 +40,7 @@ def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
 
 
 def _about_the_predictions(predictions: list[Prediction], pool: Pool) -> Iterator[str]:
-    images = list(zip(pool.cases, predictions, pool.overlaps, strict=True))
+    images = list(zip(pool.cases, predictions, (_marked_share(fov) for fov, _ in pool.overlaps), strict=True))
     if not all(one.run for one in predictions):
         yield "Masks from elsewhere are all scored: nothing tells which images their model has seen."
     if any(one.run and not one.run.facts["record_is_of_these_weights"] for one in predictions):
@@ -51,7 +54,12 @@ def _about_the_predictions(predictions: list[Prediction], pool: Pool) -> Iterato
         yield f"Only {pool.maps} of {len(images)} images have a probability map, so there is no AUC."
     if cut := pool.maps - sum(one.probability not in (None, one.path) for one in predictions):
         yield f"Grey images without a mask beside them ({cut}) were read as probabilities and cut at 0.5."
-    if empty := [case["input"] for case, _, (fov, _) in images if not fov[:2].any()]:
+    if empty := [case["input"] for case, _, marked in images if not marked]:
         yield f"No vessel is predicted in: {listing(empty, NAMED)}."
-    if full := [case["input"] for case, _, (fov, _) in images if fov[:2].sum() > fov[2:4].sum()]:
+    if full := [case["input"] for case, _, marked in images if marked > 0.5]:
         yield f"Most of the field is predicted as vessel, as in an inverted mask, in: {listing(full, NAMED)}."
+
+
+def _marked_share(overlap: np.ndarray) -> float:
+    tp, fp, fn, tn = overlap[:4]
+    return (tp + fp) / (tp + fp + fn + tn)

@@ -60,6 +60,7 @@ def _photograph(case: Case) -> object:
 class _Index:
     def __init__(self, cases: list[Case], predictions: list[Prediction]) -> None:
         self.hashed, self.named = defaultdict[str, list[Prediction]](list), defaultdict[str, list[Prediction]](list)
+        self.folders = set[str]().union(*map(_folders_of, cases))
         photographs = {case.get("pixel_hash") for case in cases}
         inputs = {case[role].resolve() for case in cases for role in ("image", "region") if role in case}
         for prediction in predictions:
@@ -78,15 +79,19 @@ class _Index:
 
     def by_name(self, case: Case) -> Prediction | None:
         found = {one.path: one for name in _names(case) for one in self.named.get(name, [])}
-        folders = _folders(case["input"]) | _folders(case["id"])
-        splits = _splits(folders)  # FIVES, for one, has the same names in both of its splits
-        fitting = [one for one in found.values() if not splits or _splits(_folders(one.stem)) <= splits]
+        folders = _folders_of(case)
+        fitting = [one for one in found.values() if not self._belongs_elsewhere(_folders(one.stem), folders)]
         maps = [one for one in fitting if _is_named_probability(one)]
         mask = _only(case, _closest([one for one in fitting if not _is_named_probability(one)], folders))
         probability = _only(case, _closest(maps, folders))
         if probability is None:
             return mask
         return replace(mask or probability, probability=probability.path)
+
+    def _belongs_elsewhere(self, its_folders: set[str], folders: set[str]) -> bool:
+        """`visit2/eye` is not `visit1/eye`, nor is `train/1_A` the `test/1_A` of FIVES."""
+        is_of_another_split = bool(_splits(folders) and _splits(its_folders) - _splits(folders))
+        return is_of_another_split or bool(its_folders & self.folders - folders)
 
 
 def _is_named_probability(prediction: Prediction) -> bool:
@@ -110,6 +115,10 @@ def _without_endings(name: str) -> Iterator[str]:
 
 def _folders(name: str) -> set[str]:
     return set(PurePosixPath(name.replace("\\", "/").casefold()).parts[:-1])
+
+
+def _folders_of(case: Case) -> set[str]:
+    return _folders(case["input"]) | _folders(case["id"])
 
 
 def _splits(folders: set[str]) -> set[str]:

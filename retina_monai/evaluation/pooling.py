@@ -32,9 +32,10 @@ class Pool:
         self.measured.append((score.measured, score.measured_on_label))
         histogram = score.histogram
         self.maps += histogram is not None
-        if histogram is None and not score.overlap[:, :2].any():  # a blank map can't be told from an empty mask
+        tp, fp, fn, tn = score.overlap.T[:4]
+        if histogram is None and not (tp + fp).any():  # a blank map can't be told from an empty mask
             histogram = np.zeros_like(self.histogram)
-            histogram[..., 0] = score.overlap[:, [3, 2]]
+            histogram[..., 0] = np.column_stack([tn, fn])
         if histogram is not None:
             self.histogram += histogram
             self._rankings.append(ranking_figures(histogram))
@@ -75,7 +76,7 @@ class Pool:
             figures |= ranking_figures(self.histogram[place])
             rough = ranking_figures(coarse.sum(axis=0))
             for name, limits in bootstrap_intervals(ranking_figures, coarse, self.subjects).items():
-                intervals[name] = np.clip(limits + figures[name] - rough[name], 0, 1)  # round the exact figure
+                intervals[name] = np.clip(limits + figures[name] - rough[name], 0, 1)  # centred on the exact one
         return figures, intervals
 
     def _agreement(self) -> dict[str, Any]:

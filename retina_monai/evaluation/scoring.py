@@ -80,5 +80,7 @@ def _look_at(case: Case, row: Row) -> tuple[tuple[int, ...], FieldOfView, Any]:
     with unburied(case["image"]):
         picture = read_photograph(case["image"])
     field = find_fov(picture.pixels)
-    field = replace(field, diameter=case.get("fov_diameter_px") or row.get("fov_diameter_px") or field.diameter)
+    diameter = case.get("fov_diameter_px") or row.get("fov_diameter_px") or field.diameter
+    if diameter != field.diameter:
+        field = replace(field, diameter=diameter, is_scale_known=True)
     return picture.pixels.shape[:2], field, case.get("um_per_px") or row.get("um_per_px") or picture.um_per_px

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from retina_monai import __version__
-from retina_monai.datasets import Case, subject_of
+from retina_monai.datasets import Case
 from retina_monai.evaluation.notes import write_notes
 from retina_monai.evaluation.output import FORMAT, FORMAT_KEY
 from retina_monai.evaluation.pooling import Pool, compare
@@ -42,7 +42,7 @@ def summarise(selection: Selection, pools: dict[str, Pool], folders: dict[str, P
 def image_rows(cases: list[Case], pools: dict[str, Pool]) -> list[Row]:
     """One row an image. The predictions' figures inside the field of view have the plain names."""
     rows = {
-        case["difference"]: {"input": case["input"], "id": case["id"], "subject": subject_of(case)} for case in cases
+        case["difference"]: {"input": case["input"], "id": case["id"], "subject": case.get("subject")} for case in cases
     }
     for source, pool in pools.items():
         for region, figures in pool.single_images().items():

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
-from retina_monai.cores import Job, Result, map_in_threads
+from retina_monai.cores import map_in_threads
 
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 MOST_THREADS = 3  # scoring an 8-megapixel image takes about 200 MB
 
 
