@@ -1,0 +1,95 @@
+"""A picture for each row: its overlay, or else a small one made for the page, or else the mask alone."""
+
+import base64
+import os
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retina_monai.cores import map_in_threads
+from retina_monai.errors import InputError
+from retina_monai.imaging.fov import find_fov
+from retina_monai.io.labels import read_mask
+from retina_monai.io.outputs import encode_overlay
+from retina_monai.io.photograph import read_photograph
+from retina_monai.report.cohort_table import Table
+from retina_monai.results.folder import find_run
+from retina_monai.results.names import OUTPUT_ENDING, read_claims
+
+MOST_PREVIEWS = 200
+PREVIEW_PX = 512
+BROWSERS_SHOW = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp")
+
+
+def choose_pictures(folder: Path, table: Table, order: list[int], *, has_photographs: bool) -> dict[str, Any]:
+    """`pictures`: a file for each row, or ''. `previews`: what to show instead, for the first rows in `order`."""
+    folder, masks = folder.resolve(), table["mask"]
+    overlays = [_overlay(folder, mask) for mask in masks]
+    sources = _Sources(folder, table["photograph"] if has_photographs else [""] * len(table))
+    lacking = ((row, folder / masks[row], sources.of(row, masks[row])) for row in order if not overlays[row])
+    worth_making = (job for job in lacking if masks[job[0]] and (job[2] or not _is_showable(job[1].name)))
+    jobs = list(islice(worth_making, MOST_PREVIEWS))
+    previews = map_in_threads(_preview, [job[1:] for job in jobs], "Drawing previews") if jobs else []
+    return {
+        "pictures": [overlay or mask * _is_showable(mask) for overlay, mask in zip(overlays, masks, strict=True)],
+        "previews": {job[0]: preview for job, preview in zip(jobs, previews, strict=True) if preview},
+    }
+
+
+class _Sources:
+    """The photograph behind a mask, if it is still where it was."""
+
+    def __init__(self, folder: Path, paired: list[str]) -> None:
+        self.folder, self.paired = folder, paired
+        self._run_around, self._claims = cache(self._find_run), cache(read_claims)
+
+    def of(self, row: int, mask: str) -> Path | None:
+        if self.paired[row]:
+            return self.folder / self.paired[row]
+        parent, name = os.path.split(mask)
+        run, below = self._run_around(parent)
+        claim = self._claims(run).get(below + OUTPUT_ENDING.sub("", name)) if run else None
+        is_unchanged = claim and os.path.isfile(claim["source"]) and os.path.getsize(claim["source"]) == claim["size"]
+        return Path(claim["source"]) if claim and is_unchanged else None
+
+    def _find_run(self, parent: str) -> tuple[Path | None, str]:
+        """The result folder around a folder of masks, and how the stems of those masks begin."""
+        path = Path(os.path.normpath(self.folder / parent))
+        run = find_run(path / "mask")
+        return run, "".join(f"{part}/" for part in path.relative_to(run).parts) if run else ""
+
+
+def _overlay(folder: Path, mask: str) -> str:
+    name, is_ours = OUTPUT_ENDING.subn("_overlay.jpg", mask)
+    return name if is_ours and os.path.isfile(os.path.join(folder, name)) else ""
+
+
+def _is_showable(name: str) -> bool:
+    return name.lower().endswith(BROWSERS_SHOW)
+
+
+def _preview(files: tuple[Path, Path | None]) -> str:
+    """A `data:` address, so that the folder gains no files for a later run to take for photographs."""
+    mask_path, source = files
+    try:
+        pixels = read_photograph(source).pixels if source else None
+        mask = read_mask(mask_path, None if pixels is None else pixels.shape)
+    except InputError:
+        return ""  # the page falls back on the mask's own file
+    coverage = _shrunk(mask.view(np.uint8) * np.uint8(255))
+    if pixels is None:
+        data = cv2.imencode(".jpg", coverage)[1].tobytes()
+    else:
+        scale = len(coverage) / len(mask)
+        data = encode_overlay(_shrunk(pixels), coverage > 80, find_fov(pixels).outline * scale)  # thin vessels too
+    return "data:image/jpeg;base64," + base64.b64encode(data).decode()
+
+
+def _shrunk(image: np.ndarray) -> np.ndarray:
+    factor = min(1, PREVIEW_PX / max(image.shape[:2]))
+    size = [max(1, round(side * factor)) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
