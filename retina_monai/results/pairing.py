@@ -11,7 +11,7 @@ from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.results.names import without_outputs
 
-SECOND_OBSERVER = re.compile(r"[_.](2ndho|vk|bss|manual2)$", re.IGNORECASE)
+MASK_ENDING = re.compile(r"[ _.-](pred.*|segmented|bin|binary|out|output|result|2ndho|manual2|vk|bss)$", re.IGNORECASE)
 DRIVE_PHOTOGRAPH = re.compile(r"(?<=\d)_(training|test)$")
 
 logger = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def _key(name: str) -> PurePosixPath:
 
 def _without_ending(stem: str) -> str:
     shorter, found = LABEL_ENDING.subn("", stem)
-    return shorter if found else SECOND_OBSERVER.sub("", stem)
+    return shorter if found else MASK_ENDING.sub("", stem)
 
 
 def _is_nested(one: PurePosixPath, other: PurePosixPath) -> bool:

@@ -175,6 +175,7 @@ def test_pairing_is_by_id(tmp_path):
     pairs = {
         "1_mask.png": "1.JPG",
         "10.png": "10.png",
+        "3-pred.png": "3.png",
         "EYE.ah.ppm": "deep/eye.tif",
         "21_manual1.gif": "21_training.tif",
         "x/2_2ndHO.png": "x/2.png",
