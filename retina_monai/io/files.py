@@ -1,48 +1,69 @@
 """Finding, opening and safely writing files."""
 
 import gzip
+import importlib
 import json
 import os
 import re
+import stat
 import threading
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
+from typing import BinaryIO, cast
 
 from retina_monai.errors import InputError
-from retina_monai.io.picture import MAX_PIXELS, Picture
-from retina_monai.io.raster import decode_raster
+from retina_monai.io.faults import damaged, library_faults
+from retina_monai.io.picture import Picture
 
-MAX_BYTES = 8 * MAX_PIXELS  # 16-bit RGBA
 # Some of these can't be read. They are listed so that they get a row that says so.
 IMAGE_SUFFIX = re.compile(
     r"\.(jpe?g|jpe|jfif|png|tiff?|p[pgbn]m|gif|bmp|webp|jp2|j2k|avif|dcm|dicom|nii|nrrd"
     r"|nhdr|mh[ad]|hei[cf]|jxl|psd|dng|cr[23]|nef|arw|e2e|fda)(\.gz)?$",
     re.IGNORECASE,
 )
-SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"GIF8", b"NRRD")
+SIGNATURE_BYTES = 348
+# Each name, in lower case, is a module of this package. It is imported, with its libraries, when such a file is met.
+# DICOM comes first, as its preamble may be a TIFF header. Old files lack the preamble and begin with group 2 or 8.
+SIGNATURES = {
+    "DICOM": rb".{128}DICM|\x02\0[\0\x01]\0(UL|OB)|\x08\0[\0\x05\x08\x16]\0(UL|CS|UI|.\0\0\0)",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "NRRD": rb"NRRD000",
+    "raster": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|P[56]\s|\0\0\0\x0cjP  ",
+    "NIfTI": rb".{344}n\+1\0|....n\+2\0",
+}
 
 
 def read_picture(path: Path) -> Picture:
     """Decode a file by what it holds, whatever its suffix says."""
-    return decode_raster(_read_bytes(path))
-
-
-def _read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"the file is past the limit of {MAX_BYTES / 1e9:g} GB")
-        data = path.read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            with gzip.open(path) as file:
-                data = file.read(MAX_BYTES)
+        with _unzipped(path) as file:
+            if not (start := file.read(SIGNATURE_BYTES)):
+                raise InputError("the file is empty")
+            kind = _kind(start) or "raster"
+            with library_faults(damaged("image" if kind == "raster" else kind)):
+                file.seek(0)
+                picture = importlib.import_module(f"retina_monai.io.{kind.lower()}").decode(file)
+            file.seek(0, os.SEEK_END)  # where gzip checks its sum
+            return picture
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("the gzip data is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"the file can't be opened ({error.strerror})") from None
-    if not data:
-        raise InputError("the file is empty")
-    return data
+
+
+@contextmanager
+def _unzipped(path: Path) -> Iterator[BinaryIO]:
+    """A stream, so that a header can be refused before the rest is read."""
+    if "\0" in str(path) or not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+        raise InputError("the path is not that of a file")
+    with path.open("rb") as file:
+        yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def _kind(start: bytes) -> str | None:
+    return next((kind for kind, signature in SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
 def split_suffix(path: PurePath) -> tuple[str, str]:
@@ -57,11 +78,10 @@ def is_image(path: Path) -> bool:
     if not path.is_file() or path.name.upper() == "DICOMDIR":
         return False
     try:
-        with path.open("rb") as file:
-            start = file.read(132)
-    except OSError:
+        with _unzipped(path) as file:
+            return _kind(file.read(SIGNATURE_BYTES)) is not None
+    except (OSError, EOFError, zlib.error):
         return True  # it may be one, so it gets a row
-    return start.startswith(SIGNATURES) or start[128:] == b"DICM"
 
 
 def find_images(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:

@@ -7,9 +7,14 @@ import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.files import read_picture
+from retina_monai.io.picture import Picture
 
-STRAY_SHARE = 0.01  # a flat colour with less of the foreground than this is an artefact, not a class
+LUMA = np.array([[0.299, 0.587, 0.114]])
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 MAX_CLASS_INDEX = 16
+# Shares of the foreground up to which a third value is an artefact, not a class: where values are exact, and where not.
+STRAY_SHARE, NOISY_SHARE = 0.01, 0.05
+SAME_HUE = np.cos(np.radians(30))
 
 
 def read_mask(path: Path, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -18,44 +23,84 @@ def read_mask(path: Path, shape: tuple[int, ...] | None = None) -> np.ndarray:
     if shape and picture.pixels.shape[:2] != shape[:2]:
         sizes = [f"{size[1]} x {size[0]} px" for size in (picture.pixels.shape, shape)]
         raise InputError(f"it is {sizes[0]}, but what it belongs to is {sizes[1]}")
-    planes = cv2.split(picture.pixels if picture.pixels.dtype in (np.uint8, np.uint16) else picture.pixels.astype("f4"))
-    is_grey = all(np.array_equal(planes[0], plane) for plane in planes[1:])
-    values = planes[0] if is_grey else sum(plane.astype(np.float32) for plane in planes)
-    if picture.alpha is not None:  # a layer painted in any colour, on nothing
-        values = (values + np.float32(1)) * picture.alpha
+    planes = _planes(picture)
+    values = planes[0] if len(planes) == 1 else cv2.transform(cv2.merge(planes).astype(np.float32), LUMA)
     low, high = float(values.min()), float(values.max())
     if not np.isfinite(low + high):
         raise InputError("the label holds values that are not finite")
     if low == high:
         return values > 0
     mask = values > (low + high) / 2
-    if not is_grey or np.count_nonzero(values == low) + np.count_nonzero(values == high) < values.size:
-        visible = planes if picture.alpha is None else [plane * (picture.alpha > 0) for plane in planes]
-        _check_two_classes(visible[:1] if is_grey else visible, mask)
+    if (between := (values > values.min()) & (values < values.max())).any():
+        _check_few_values(values, between, mask)
+        paint = float(np.percentile(values[mask], 90))  # below JPEG's overshoot
+        _check_shades((values.astype(np.float32) - low) / (paint - low), mask)
+        if len(planes) > 1:
+            _check_hues(cv2.merge(planes).astype(np.float32))
     return mask
 
 
 def read_label(path: Path, fov: np.ndarray | None = None) -> np.ndarray:
     """Read a vessel label, and check it against the photograph's field of view if that is known."""
     label = read_mask(path, None if fov is None else fov.shape)
-    if (label.mean() if fov is None else label[fov].mean()) > 0.5:
+    retina = label if fov is None else label[fov]
+    if np.count_nonzero(retina) > retina.size / 2:
         raise InputError("the label makes most of the retina a vessel; vessels must have the higher value")
     return label
 
 
-def _check_two_classes(planes: list[np.ndarray], mask: np.ndarray) -> None:
-    """A class has flat patches of its own colour. The greys of JPEG and of resizing only line the edges."""
-    low, high = min(float(plane.min()) for plane in planes), max(float(plane.max()) for plane in planes)
-    if low == high:
+def _planes(picture: Picture) -> list[np.ndarray]:
+    """One plane if the label is grey, else three."""
+    pixels = picture.pixels
+    planes = list(cv2.split(pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)))
+    if all(np.array_equal(planes[0], plane, equal_nan=plane.dtype.kind == "f") for plane in planes[1:]):
+        planes = planes[:1]
+    if picture.alpha is None:
+        return planes
+    opacity = picture.alpha.astype(np.float32) / float(picture.alpha.max())
+    paint = np.array([plane[opacity > 0.95] for plane in planes], np.float32)
+    is_a_layer = np.ptp(paint, axis=1).max() <= 0.1 * paint.max()  # one colour, black perhaps, painted on nothing
+    return [opacity * 255] if is_a_layer else [plane * opacity for plane in planes]
+
+
+def _check_few_values(values: np.ndarray, between: np.ndarray, mask: np.ndarray) -> None:
+    """A handful of exact values are classes, unless they only line the edges of the highest."""
+    levels = np.unique(values[between])
+    if len(levels) > MAX_CLASS_INDEX:
         return
-    are_indices = len(planes) == 1 and high <= MAX_CLASS_INDEX and not np.any(planes[0] % 1)
-    steps = high - low if are_indices else 4
-    colours, flat = np.zeros(mask.shape, np.uint8), np.ones(mask.shape, bool)
-    for plane in planes:
-        colours = colours * 5 + cv2.convertScaleAbs(plane, alpha=steps / (high - low), beta=-low * steps / (high - low))
-        flat &= are_indices or cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
-    counts = np.sort(cv2.calcHist([colours], [0], flat.view(np.uint8), [256], [0, 256]).ravel())
-    if (classes := np.count_nonzero(counts > (0 if are_indices else STRAY_SHARE * counts[:-1].sum() + 8))) > 2:
-        raise InputError(f"the label holds {classes} classes, not just vessel and background")
-    if not flat.any() or np.sort(np.bincount(colours[::2, ::2].ravel()))[-2:].sum() < 0.7 * colours[::2, ::2].size:
+    if values.max() <= MAX_CLASS_INDEX and not np.any(levels % 1):
+        suspects = between
+    elif len(levels) <= 2:
+        suspects = between & (cv2.dilate(values, NEIGHBOURS) < values.max())
+    else:
+        suspects = between & (cv2.morphologyEx(values, cv2.MORPH_GRADIENT, NEIGHBOURS) == 0)
+    if np.count_nonzero(suspects) > STRAY_SHARE * _foreground(mask):
+        raise InputError(f"the label holds {len(levels) + 2} classes, not just vessel and background")
+
+
+def _check_shades(shades: np.ndarray, mask: np.ndarray) -> None:
+    """The greys of JPEG and of resizing are thin, or lie by a vessel. A class or a photograph has patches of them."""
+    middle = (shades > 0.2) & (shades < 0.7)
+    if np.count_nonzero(middle) > 0.3 * middle.size:
         raise InputError("the label is a picture in many shades, not in two values")
+    is_level = cv2.morphologyEx(cv2.blur(shades, (2, 2)), cv2.MORPH_GRADIENT, NEIGHBOURS) < 0.1
+    patches = cv2.erode(middle.view(np.uint8), NEIGHBOURS).view(bool) & is_level
+    if np.count_nonzero(patches) > NOISY_SHARE * _foreground(mask):
+        raise InputError("the label holds classes in several shades, not just vessel and background")
+
+
+def _check_hues(pixels: np.ndarray) -> None:
+    """Every mixture of two colours lies on the line between them. Arteries and veins in red and blue do not."""
+    offsets = pixels - np.median(pixels[::4, ::4], axis=(0, 1))
+    distances = cv2.transform(offsets**2, np.ones((1, 3)))
+    painted = offsets[cv2.erode((distances > distances.max() / 9).view(np.uint8), NEIGHBOURS).view(bool)]
+    if not len(painted):
+        painted = offsets[distances > distances.max() / 4]
+    directions = painted / np.linalg.norm(painted, axis=1, keepdims=True)
+    usual = directions[np.argmax(directions @ np.median(directions, axis=0))]
+    if np.mean(directions @ usual < SAME_HUE) > NOISY_SHARE:
+        raise InputError("the label holds classes in several colours, not just vessel and background")
+
+
+def _foreground(mask: np.ndarray) -> int:
+    return int(min(count := np.count_nonzero(mask), mask.size - count))

@@ -33,14 +33,20 @@ def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype == np.uint8:
         return pixels
     if pixels.dtype != np.uint16:
-        pixels = np.maximum(pixels, 0, dtype=np.float32)
+        pixels = pixels.astype(np.float32)
         if not np.isfinite(pixels).all():
             raise InputError("the image holds values that are not finite")
-    sample = pixels[::4, ::4].max(axis=2)
+        black = min(0, np.percentile(pixels[::4, ::4], 1))  # signed data starts below zero
+        pixels = np.maximum(pixels - black, 0, dtype=np.float32)
+    return cv2.convertScaleAbs(pixels, alpha=255 / _white(pixels[::4, ::4].max(axis=2)))
+
+
+def _white(sample: np.ndarray) -> float:
     usual = np.percentile(sample[sample > 0], 95) if sample.any() else 0
-    peak = sample[sample <= 4 * usual].max()  # not hot pixels or burned-in text
-    white = next((level for level in (1, 255, 1023, 4095, 16383, 65535) if peak <= level), peak)
-    return cv2.convertScaleAbs(pixels, alpha=255 / float(white))
+    peak = float(sample[sample <= 4 * usual].max())  # not hot pixels or burned-in text
+    if np.any(sample % 1):  # fractions have no depth, only the customs of 0..1 and 0..255
+        return next((level for level in (1, 255) if level / 16 < peak <= level), peak)
+    return next((level for level in (1, 255, 1023, 4095, 16383, 65535) if peak <= level), peak)
 
 
 def pixel_hash(pixels: np.ndarray) -> str:

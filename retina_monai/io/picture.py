@@ -3,11 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 
 from retina_monai.errors import InputError
 
 MAX_PIXELS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a writer needs to lay a mask on a file."""
+
+    shape: tuple[int, ...]  # the spatial axes, fastest first: (columns, rows), perhaps with an axis of length 1
+    affine: np.ndarray  # 4 x 4, from indices along those axes to millimetres in LPS
+    nifti: Any = None  # the file's own header, if it is of that format
+    dicom: Any = None
+
+    def __repr__(self) -> str:
+        return f"Header(shape={self.shape})"  # the rest names the patient
+
+    @classmethod
+    def flat(cls, rows: int, columns: int, spacing: tuple[float, float] = (1, 1)) -> "Header":
+        return cls((columns, rows), np.diag([*spacing, 1.0, 1.0]))
 
 
 @dataclass(frozen=True)
@@ -19,13 +37,15 @@ class Picture:
     eye: str = ""  # "left" or "right"
     camera: str = ""
     um_per_px: float | None = None  # only a true scale on the retina, never a DPI or a format's default
-    header: Any = None  # what a writer needs to lay a mask on this file
+    header: Header | None = None
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, frames: int = 1) -> None:
     """Call before decoding."""
     if rows * columns > MAX_PIXELS:
         raise InputError(f"{columns} x {rows} px is past the limit of {MAX_PIXELS // 10**6} megapixels")
+    if frames > 1:
+        raise InputError(f"the file holds {frames} frames; save each as a file of its own")
 
 
 def as_rgb(array: np.ndarray) -> np.ndarray:
@@ -34,4 +54,41 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
         array = array[..., None]
     if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size or array.dtype.kind not in "buif":
         raise InputError(f"an image is numbers of shape (rows, columns) or (rows, columns, 3), not {array.shape}")
-    return np.ascontiguousarray(array.repeat(3, axis=2) if array.shape[2] == 1 else array[..., :3])
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.shape[2] > 1:
+        return np.ascontiguousarray(array[..., :3])
+    return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB) if array.dtype == np.uint8 else np.dstack([array] * 3)
+
+
+def telling_alpha(alpha: np.ndarray | None) -> np.ndarray | None:
+    """An alpha that is the same all over says nothing, even where it is zero."""
+    return alpha if alpha is not None and alpha.min() < alpha.max() else None
+
+
+def upright(pixels: np.ndarray, alpha: np.ndarray | None, orientation: Any, spacing: tuple[float, float]) -> Picture:
+    """The picture as EXIF's and TIFF's orientation, 1 to 8, says to show it."""
+
+    def turn(array: np.ndarray) -> np.ndarray:
+        array = array.swapaxes(0, 1) if is_on_its_side else array
+        return array[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+    is_on_its_side = orientation in (5, 6, 7, 8)
+    pixels = as_rgb(turn(pixels))
+    header = Header.flat(pixels.shape[0], pixels.shape[1], spacing[::-1] if is_on_its_side else spacing)
+    return Picture(pixels, None if alpha is None else telling_alpha(turn(alpha)), header=header)
+
+
+def inverted(grey: np.ndarray) -> np.ndarray:
+    """For files in which zero is white. Black is the top of the depth in use, which may be less than the file's."""
+    top = grey.max()
+    if grey.dtype.kind == "u":
+        return grey.dtype.type(2 ** int(top).bit_length() - 1) - grey
+    return ~grey if grey.dtype == bool else float(top) - grey
+
+
+def ycbcr_to_rgb(pixels: np.ndarray, bits: int) -> np.ndarray:
+    """Full-range YCbCr, as in JPEG."""
+    matrix = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]])
+    offset = -matrix[:, 1:].sum(axis=1) * 2 ** (bits - 1)
+    rgb = cv2.transform(pixels.astype(np.float32), np.column_stack([matrix, offset]))
+    return np.rint(rgb.clip(0, 2**bits - 1, out=rgb), out=rgb).astype(pixels.dtype)

@@ -1,58 +1,81 @@
-"""JPEG, PNG, TIFF, PPM, GIF, BMP and WebP. Pillow reads the header; OpenCV, which keeps 16-bit colour, the pixels."""
+"""JPEG, PNG, PPM, GIF, BMP, WebP, JPEG 2000 and AVIF. Pillow reads the header; faster decoders, the pixels."""
 
 import io
+import struct
+from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import ExifTags, Image
 
 from retina_monai.errors import InputError
-from retina_monai.io.picture import MAX_PIXELS, Picture, as_rgb, check_size
+from retina_monai.io import jpeg
+from retina_monai.io.faults import damaged, library_faults, silence
+from retina_monai.io.picture import MAX_PIXELS, Picture, check_size, upright
 
-TIFF_SUBFILE_TYPE, REDUCED_COPY = 254, 1
+FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "WEBP", "JPEG2000", "AVIF")
+AS_STORED = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+MP_ENTRIES = 0xB002
+MM_PER_JFIF_UNIT = {1: 25.4, 2: 10.0}
 
+Image.init()
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # its complaints name no file; ours do
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.11, the last for numpy 1, has it at the top
+silence("PIL")
 
 
-def decode_raster(data: bytes) -> Picture:
+def decode(file: BinaryIO) -> Picture:
+    readable = [name for name in FORMATS if name in Image.OPEN]
     try:
-        header = Image.open(io.BytesIO(data))
-        check_size(header.height, header.width)
-        if (frames := _count_frames(header)) > 1:
-            raise InputError(f"the file holds {frames} frames; save each as a file of its own")
-        alpha = _alpha(header)
-    except InputError:
-        raise
+        header = Image.open(file, formats=readable)
     except Image.DecompressionBombError:
         raise InputError(f"the image is past the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except Image.UnidentifiedImageError:
+        file.seek(0)
+        if file.read(len(jpeg.START)) == jpeg.START:  # Pillow opens only those of 8 bits
+            data = jpeg.START + file.read()
+            return upright(jpeg.decode_jpeg(data), None, _orientation(jpeg.exif(data)), (1, 1))
         raise InputError("the file is damaged, or is not an image in a format that can be read") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
-        raise InputError(f"the file is damaged or cut short ({error})") from None
-    if header.format == "JPEG":
-        data = data.rstrip(b"\0")  # an unfinished copy ends in zeros, which would decode as picture
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    with library_faults(damaged(str(header.format))):
+        check_size(header.height, header.width, _count_frames(header))
+        file.seek(0)
+        data = file.read()
+        pixels = _pixels(data, str(header.format))
+        header = Image.open(io.BytesIO(data), formats=readable)  # Pillow can't decode from a gzip stream
+        alpha = np.asarray(header.convert("RGBA").getchannel("A")) if header.has_transparency_data else None
+        if header.format == "PNG" and b"eXIf" in data[-(2**16) :]:
+            header.load()  # Pillow comes upon what follows the pixels only by decoding them
+        return upright(pixels, alpha, _orientation(header.info.get("exif", b"")), _spacing(header))
+
+
+def _pixels(data: bytes, kind: str) -> np.ndarray:
+    if kind in ("JPEG", "MPO"):
+        return jpeg.decode_jpeg(data)
+    is_unfinished = kind in ("WEBP", "JPEG2000") and data.endswith(bytes(256))  # these would decode the zeros
+    pixels = None if is_unfinished else cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)
     if pixels is None:
-        raise InputError(f"the {header.format} data is damaged, cut short or of a kind that can't be read")
-    return Picture(as_rgb(pixels), alpha)
+        raise damaged(kind)
+    return pixels
 
 
 def _count_frames(header: Image.Image) -> int:
-    """Previews and pyramid levels are the same picture again, and don't count."""
-    if header.format == "TIFF":
-        tags = (page.getexif().get(TIFF_SUBFILE_TYPE, 0) for page in ImageSequence.Iterator(header))
-        frames = 1 + sum(not tag & REDUCED_COPY for tag in list(tags)[1:])
-        header.seek(0)
-        return frames
-    if header.format == "MPO":
-        kinds = [entry["Attribute"]["MPType"] for entry in header.mpinfo[0xB002]]  # type: ignore[attr-defined]
-        return max(1, sum(kind.startswith("Multi-Frame") for kind in kinds))
+    if header.format == "MPO":  # previews and gain maps are the same picture again, and don't count
+        kinds = [entry["Attribute"]["MPType"] for entry in header.mpinfo[MP_ENTRIES]]  # type: ignore[attr-defined]
+        return 1 + sum(kind.startswith("Multi-Frame") for kind in kinds[1:])
     return getattr(header, "n_frames", 1)
 
 
-def _alpha(header: Image.Image) -> np.ndarray | None:
-    if not header.has_transparency_data:
-        return None
-    alpha = np.asarray(ImageOps.exif_transpose(header).convert("RGBA").getchannel("A"))
-    return alpha if alpha.min() < alpha.max() else None
+def _orientation(block: bytes) -> int | None:
+    exif = Image.Exif()
+    try:
+        exif.load(block)
+        return exif.get(ExifTags.Base.Orientation)
+    except (SyntaxError, struct.error):
+        return None  # as viewers do
+
+
+def _spacing(header: Image.Image) -> tuple[float, float]:
+    """ITK takes a JPEG's print density for its spacing, so a mask must do the same to lie on it."""
+    unit = MM_PER_JFIF_UNIT.get(header.info.get("jfif_unit", 0))
+    across, down = header.info.get("jfif_density", (0, 0))
+    return (unit / across, unit / down) if unit and across and down else (1, 1)
