@@ -1,6 +1,6 @@
 """How far a training run has come."""
 
-import time
+from time import monotonic
 
 from retina_monai.engines import processes
 from retina_monai.errors import InputError, positive_number
@@ -15,7 +15,9 @@ class Budget:
         decay: the learning rate is lr / (1 + decay * step), as in Keras. By default it warms up, then falls to zero.
     """
 
-    def __init__(self, *, max_steps: int | None = None, max_minutes: float | None = None, decay: float | None = None) -> None:
+    def __init__(
+        self, *, max_steps: int | None = None, max_minutes: float | None = None, decay: float | None = None
+    ) -> None:
         if max_steps is None and max_minutes is None:
             raise InputError("give max_steps or max_minutes")
         self.max_steps = float("inf") if max_steps is None else positive_number("max_steps", max_steps)
@@ -25,11 +27,11 @@ class Budget:
         self._origin = 0.0
 
     def start(self) -> None:
-        self._origin = time.monotonic() - self.seconds
+        self._origin = monotonic() - self.seconds
 
     def count_step(self) -> None:
         self.steps += 1
-        self.seconds = processes.largest(time.monotonic() - self._origin)  # all must stop at the same step
+        self.seconds = processes.largest(monotonic() - self._origin)  # all must stop at the same step
 
     @property
     def progress(self) -> float:

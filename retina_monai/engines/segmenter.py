@@ -1,7 +1,7 @@
 """The one path from a photograph to its mask, which every interface calls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +38,9 @@ class Segmentation:
         return self.field.mask(self.mask.shape)
 
     def measure(self) -> Measurements:
-        return measure_vessels(self.mask, fov=self.fov, fov_diameter_px=self.field.diameter, um_per_px=self.um_per_px)
+        """Its `note` also has whatever would flag the photograph's row."""
+        found = measure_vessels(self.mask, fov=self.fov, fov_diameter_px=self.field.diameter, um_per_px=self.um_per_px)
+        return replace(found, note="; ".join(filter(None, [*self.quality.flags.values(), found.note])))
 
 
 class Segmenter:

@@ -47,6 +47,6 @@ def _save(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
         "validation_dice_before": validation.before,
         "validation_dice": validation.best,
     }
-    hashes = [[item["pixel_hash"] for item in side] for side in (data.training, data.validation)]
-    output.save(validation.best_weights, hashes[0], hashes[1], facts, summary)
+    learned = [item["pixel_hash"] for item in data.training if validation.best_step]
+    output.save(validation.best_weights, learned, [item["pixel_hash"] for item in data.validation], facts, summary)
     return f"{summary} The bundle is {output.root}"

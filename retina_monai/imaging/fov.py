@@ -9,6 +9,7 @@ import numpy as np
 THUMBNAIL_PX = 400
 # The rim is a sharp circle at some level of difference from the surround, but cameras differ in which.
 LEVELS = (24, 12, 48, 6, 34, 64, 3, 17, 96)
+MAX_SURROUND = 64
 RIM_TOLERANCE_PX = 1.2
 SUBPIXEL_BITS = 4
 
@@ -47,7 +48,8 @@ class _Rim:
 
 def fill_outline(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Draw a convex outline as 1 on 0."""
-    points = np.round((outline - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
+    centres = np.clip(outline - 0.5, np.floor(outline.min(axis=0)), np.ceil(outline.max(axis=0)) - 1)
+    points = np.round(centres * 2**SUBPIXEL_BITS).astype(np.int32)
     return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), points, 1, shift=SUBPIXEL_BITS)
 
 
@@ -71,9 +73,11 @@ def thumbnail(image: np.ndarray) -> np.ndarray:
 
 
 def _differences(small: np.ndarray) -> Iterator[np.ndarray]:
-    """Each pixel's distance from a likely surround: black, then the colour of the corners."""
-    corners = np.median(small[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
-    for surround in [np.zeros(3), *([corners] if corners.max() > 16 else [])]:
+    """Each pixel's distance from a likely surround: black, then the colour that the corners share."""
+    corners = small[[0, 0, -1, -1], [0, -1, 0, -1]]
+    page = np.median(corners, axis=0)
+    is_page = page.max() > 16 and np.count_nonzero(np.abs(corners - page).max(axis=1) <= 6) >= 3
+    for surround in [np.zeros(3), *([page] if is_page else [])]:
         red, green, blue = cv2.split(cv2.absdiff(small, (*map(float, surround), 0.0)))
         yield cv2.max(cv2.max(red, green), blue)
 
@@ -103,7 +107,7 @@ def _best_rim(small: np.ndarray) -> _Rim | None:
 
 def _fit_circle(contour: np.ndarray, difference: np.ndarray) -> _Rim | None:
     """Fit by consensus, since notches, straight cuts and shadows also lie on the contour."""
-    points = contour[((contour > 0) & (contour < np.array(difference.shape[::-1]) - 1)).all(axis=1)].astype(float)
+    points = _off_the_frame(contour, difference)
     if len(points) < 40:
         return None
     # A circle is linear in (x, y, 1): x² + y² = 2 cx x + 2 cy y + r² - cx² - cy²
@@ -134,8 +138,24 @@ def _is_rim(rim: _Rim) -> bool:
         return False
     if np.mean(np.hypot(*(rim.contour - rim.centre).T) > 1.03 * rim.radius) > 0.12:
         return False
-    inside, outside, beyond = (np.median(rim.levels_at(offset)) for offset in (-4, 4, 10))
-    return bool(outside < 0.7 * inside and abs(outside - beyond) < 0.2 * (inside - outside))
+    inside, edge, outside, beyond = (np.median(rim.levels_at(offset)) for offset in (-4, -2.5, 4, 10))
+    if outside > min(0.7 * inside, MAX_SURROUND) or abs(outside - beyond) > 0.2 * (inside - outside):
+        return False
+    if cv2.contourArea(rim.contour) < 0.3 * rim.difference.size:  # as small as a disc in a crop may be
+        is_sharp = edge - outside > 0.7 * (np.median(rim.levels_at(-8)) - outside)
+        return bool(is_sharp and arc > 0.4 and np.ptp(np.percentile(rim.levels_at(10), [10, 90])) < 0.1 * inside + 2)
+    return rim.share > 0.9 or not _is_stretched(_off_the_frame(rim.contour, rim.difference))
+
+
+def _is_stretched(points: np.ndarray) -> bool:
+    centre, axes, angle = cv2.fitEllipse(points.astype(np.float32))
+    along = (points - centre) @ cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2].T
+    misfit = np.abs(np.hypot(*(along / np.array(axes) * 2).T) - 1) * max(axes) / 2
+    return bool(max(axes) > 1.06 * min(axes) and np.mean(misfit < 1.5 * RIM_TOLERANCE_PX) > 0.9)
+
+
+def _off_the_frame(contour: np.ndarray, image: np.ndarray) -> np.ndarray:
+    return contour[((contour > 0) & (contour < np.array(image.shape[::-1]) - 1)).all(axis=1)].astype(float)
 
 
 def _inside_rim(rim: _Rim) -> np.ndarray:
@@ -157,8 +177,8 @@ def _without_rim(small: np.ndarray) -> np.ndarray:
     """All that is not blank border: a crop, a montage or a stretched photograph."""
     height, width = small.shape[:2]
     region = np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]])
-    for difference in _differences(small):
-        is_blank = np.mean(difference <= 2) > 0.05 or np.mean(difference <= 12) > 0.15
+    for is_page, difference in enumerate(_differences(small)):
+        is_blank = np.mean(difference <= (0 if is_page else 8)) > 0.05
         if is_blank and (contours := _contours(difference, 12)):
             region = min(region, contours[0], key=lambda points: cv2.contourArea(cv2.convexHull(points.astype("i4"))))
     return region

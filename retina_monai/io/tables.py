@@ -22,19 +22,24 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path, known_columns: Sequence[str]) -> dict[int, dict[str, str]]:
     """Rows by line number. The header is the first row with `known_columns[0]`; known names match in any case."""
-    text = read_text(path)
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows = ([cell.strip() for cell in row] for row in reader)
-        try:
-            for header in rows:
-                if known_columns[0] in map(str.lower, header):
-                    names = _column_names(path, header, known_columns)
-                    lines = [(reader.line_num, row) for row in rows if any(row)]
-                    return {line: _named(path, line, names, row) for line, row in lines}
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}") from None
-    raise InputError(f"{path} has no column named '{known_columns[0]}'")
+    lines = io.StringIO(read_text(path)).readlines()
+    start, delimiter = _find_header(path, lines, known_columns[0])
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        (_, header), *rows = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start + reader.line_num}: {error}; check the quotation marks") from None
+    names = _column_names(path, header, known_columns)
+    return {line: _named(path, line, names, row) for line, row in rows if any(row)}
+
+
+def _find_header(path: Path, lines: list[str], column: str) -> tuple[int, str]:
+    """Its place among the lines, and its separator."""
+    for start, line in enumerate(lines):
+        for delimiter in ",;\t|":
+            if column in (cell.strip().strip('"').lower() for cell in line.split(delimiter)):
+                return start, delimiter
+    raise InputError(f"{path} has no column named '{column}'")
 
 
 def _column_names(path: Path, header: list[str], known_columns: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from retina_monai.io.files import write_json
 
 FORMAT = 1
 RUN_FILE, TABLE_FILE, RECORDS = "run.json", "results.csv", "records"
+OTHER = {"weights_sha256": "other weights", "threshold": "another threshold", "config_sha256": "another config"}
 
 
 def read_run(folder: Path) -> dict[str, Any] | None:
@@ -37,7 +38,7 @@ def begin_run(folder: Path, run: dict[str, Any]) -> None:
         raise InputError(f"{folder} is a file, not a folder")
     if earlier := read_run(folder):
         if changed := [name for name, value in run["model"].items() if earlier["model"].get(name) != value]:
-            raise InputError(f"{folder} holds results made with another {changed[0]}; choose another output folder")
+            raise InputError(f"{folder} holds results made with {OTHER[changed[0]]}; choose another output folder")
     elif taken := [name for name in (RUN_FILE, TABLE_FILE) if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]} is not from `segment` and would be replaced; choose another folder")
     write_json(folder / RUN_FILE, {"retina_monai_format": FORMAT, **run})

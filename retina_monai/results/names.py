@@ -23,15 +23,16 @@ def read_claims(folder: Path) -> dict[str, dict[str, Any]]:
 
 def without_outputs(paths: list[Path]) -> list[Path]:
     """Leave out what an earlier run wrote."""
-    runs = {path.parent: path for path in paths if OUTPUT_ENDING.search(path.name)}
-    folders = {find_run(path) for path in runs.values()} - {None}
-    stems = {folder / stem for folder in folders if folder for stem in read_claims(folder)}
-    return [path for path in paths if not (stems and _is_claimed(path, stems))]
+    alike = {path.parent: path for path in paths if OUTPUT_ENDING.search(path.name)}
+    runs = {folder for path in alike.values() if (folder := find_run(path))}
+    stems = {folder / stem for folder in runs for stem in read_claims(folder)}
+    records = {folder / RECORDS for folder in runs}
 
+    def is_output(path: Path) -> bool:
+        stem, has_ending = OUTPUT_ENDING.subn("", str(path.absolute()))
+        return bool(has_ending) and (Path(stem) in stems or not records.isdisjoint(Path(stem).parents))
 
-def _is_claimed(path: Path, stems: set[Path]) -> bool:
-    stem, found = OUTPUT_ENDING.subn("", str(path.absolute()))
-    return bool(found) and Path(stem) in stems
+    return [path for path in paths if not (runs and is_output(path))]
 
 
 def claim_stems(folder: Path, cases: list[dict[str, Any]]) -> list[str]:

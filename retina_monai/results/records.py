@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -21,6 +22,7 @@ class Record:
     stamp: list[Any] = field(default_factory=list)  # what the result depends on: the input file and its scale
     endings: list[str] = field(default_factory=list)  # of the files written, after the stem
     pixel_hash: str = ""
+    mask_hashes: dict[str, str] = field(default_factory=dict)  # by ending, to tell a mask that was edited since
     shape: list[int] = field(default_factory=list)
     outline: str = ""  # as text, which takes a tenth of the memory
     is_scale_known: bool = False
@@ -29,6 +31,10 @@ class Record:
     @property
     def fov(self) -> FieldOfView:
         return FieldOfView(np.array(json.loads(self.outline)), self.row["fov_diameter_px"], self.is_scale_known)
+
+    @fov.setter
+    def fov(self, fov: FieldOfView) -> None:
+        self.outline, self.is_scale_known = json.dumps(fov.outline.tolist(), separators=(",", ":")), fov.is_scale_known
 
 
 def read_records(folder: Path) -> dict[str, Record]:
@@ -40,7 +46,9 @@ def _read(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
         for line in file:
             if line.endswith(b"}\n") and b"\0" not in line:  # else a kill, a full disk or a power cut spoilt it
-                yield Record(**json.loads(line))
+                record = Record(**json.loads(line))
+                record.row = {sys.intern(name): cell for name, cell in record.row.items()}  # one copy for all rows
+                yield record
 
 
 def append_records(folder: Path, records: Iterable[Record]) -> None:

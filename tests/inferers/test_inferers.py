@@ -1,0 +1,38 @@
+import pytest
+import torch
+from monai.inferers import sliding_window_inference
+
+from retina_monai.bundle.locate import SHIPPED
+from retina_monai.bundle.workflow import open_workflow
+from retina_monai.inferers import PatchInferer, WindowInferer
+
+
+@pytest.mark.parametrize("bundle", ["vessel_lite", "msr_gan"])
+@torch.inference_mode()
+def test_tiles_leave_no_seams(bundle):
+    parser = open_workflow(SHIPPED / bundle, "inference", {"device": "cpu"}).parser
+    whole, network = parser.get_parsed_content("inferer"), parser.get_parsed_content("network")
+    tiled = WindowInferer(stride=whole.stride, margin=whole.margin, max_window=2 * whole.margin + 96)
+    image = torch.randn(1, 1, 70, 2 * whole.margin + 301, generator=torch.Generator().manual_seed(0))
+    assert tiled(image, network).shape == image.shape
+    assert torch.allclose(tiled(image, network), whole(image, network), atol=0.01)
+
+
+def test_a_usual_photograph_takes_one_window():
+    shapes = []
+    WindowInferer(stride=16, margin=128)(torch.zeros(1, 1, 1030, 730), lambda x: shapes.append(x.shape) or x)
+    assert shapes == [(1, 1, 1040, 736)]
+
+
+def test_windows_outside_the_retina_are_skipped_and_the_rest_unchanged():
+    image, counts = torch.zeros(1, 1, 200, 300), []
+    image[..., :90, :100] = torch.rand(90, 100) + 1
+
+    def network(windows):
+        counts.append(len(windows))
+        return windows - windows.mean((2, 3), keepdim=True)
+
+    found, ours = PatchInferer(window=64)(image, network), sum(counts)
+    expected = sliding_window_inference(image, 64, 1, network, 0.25, mode="gaussian")
+    assert torch.allclose(found[image > 0], expected[image > 0], atol=1e-5)
+    assert ours == 6 < sum(counts) - ours
