@@ -51,6 +51,8 @@ def decode(file: BinaryIO) -> Picture:
 def _pixels(data: bytes, kind: str) -> np.ndarray:
     if kind in ("JPEG", "MPO"):
         return jpeg.decode_jpeg(data)
+    if kind == "GIF":  # not every build of OpenCV reads it
+        return np.array(Image.open(io.BytesIO(data)).convert("RGB"))
     is_unfinished = kind in ("WEBP", "JPEG2000") and data.endswith(bytes(256))  # these would decode the zeros
     pixels = None if is_unfinished else cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)
     if pixels is None:
