@@ -11,6 +11,7 @@ import cv2
 from tqdm import tqdm
 
 Job, Result = TypeVar("Job"), TypeVar("Result")
+MOST_THREADS = 16  # each holds an image, and more would mostly wait for the interpreter; use torchrun beyond
 
 
 def usable_cores() -> int:
@@ -25,19 +26,22 @@ def progress_bar(description: str, items: Iterable[Any] | None = None, **options
     return tqdm(items, description, mininterval=0.2 if sys.stderr.isatty() else 30, disable=quiet, **options)
 
 
-def map_in_threads(work: Callable[[Job], Result], jobs: Sequence[Job], description: str) -> Iterator[Result]:
+def map_in_threads(
+    work: Callable[[Job], Result], jobs: Sequence[Job], description: str, most_threads: int = MOST_THREADS
+) -> Iterator[Result]:
     """Results in order, from one whole job a core. Few are under way at once, so memory does not grow."""
-    yield from progress_bar(description, _mapped(work, jobs), total=len(jobs), unit="image")
+    results = _mapped(work, jobs, min(most_threads, usable_cores()))
+    yield from progress_bar(description, results, total=len(jobs), unit="image")
 
 
-def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    pool, opencv_threads = ThreadPoolExecutor(usable_cores()), cv2.getNumThreads()
+def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> Iterator[Result]:
+    pool, opencv_threads = ThreadPoolExecutor(threads), cv2.getNumThreads()
     pending: deque[Future[Result]] = deque()
     cv2.setNumThreads(1)
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
-            if len(pending) > 4 * usable_cores():
+            if len(pending) > 4 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

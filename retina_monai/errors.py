@@ -17,12 +17,14 @@ def root_cause(error: BaseException) -> BaseException:
 
 @contextmanager
 def unburied(about: object = None) -> Iterator[None]:
-    """Raise a buried `InputError` as itself, led by the name of what it is about."""
+    """Raise a buried `OSError` or `InputError` as itself, the second led by the name of what it is about."""
     try:
         yield
     except (InputError, RuntimeError) as error:
         if isinstance(cause := root_cause(error), InputError):
             raise InputError(f"{about}: {cause}" if about else str(cause)) from None
+        if isinstance(cause, OSError):
+            raise cause from None
         raise
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,6 @@ import torch
 from retina_monai.bundle.locate import SHIPPED
 from retina_monai.bundle.provenance import model_settings
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.bundle.workflow import running_parser
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically, write_json
 from retina_monai.networks.export import export
@@ -39,12 +38,13 @@ class OutputBundle:
         output_dir: str | os.PathLike[str] | None,
         network: torch.nn.Module,
         from_scratch: bool,
+        settings: Mapping[str, Any],
     ) -> None:
         if output_dir is None:
             raise InputError("give an output_dir for the trained bundle")
         self.source, self.root, self.network = Path(bundle_root), Path(output_dir), network
         self.work_folder = self.root / WORK_FOLDER
-        self.config = running_parser().config
+        self.config = settings
         self._check_free()
         self.from_scratch = from_scratch
         self.start_hash = "" if from_scratch else load_weights(network, self.source / WEIGHTS)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from collections.abc import Mapping
 from typing import Any
 
 import cv2
@@ -13,13 +14,13 @@ import torch
 
 import retina_monai
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.bundle.workflow import references, running_parser
+from retina_monai.bundle.workflow import references
 from retina_monai.networks import TrainedNetwork
 
 MODEL_PARTS = ("network_def", "prepare", "equalise", "normalise", "inferer", "postprocessing")
 
 
-def model_settings(config: dict[str, Any]) -> dict[str, Any]:
+def model_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that make a mask what it is, with those they refer to. `train.json` and `inference.json` share them."""
     keys = [key for key in MODEL_PARTS if key in config]
     for key in keys:
@@ -27,15 +28,15 @@ def model_settings(config: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config.items() if key in keys}
 
 
-def describe(network: TrainedNetwork) -> dict[str, Any]:
-    config, record = running_parser(), TrainingRecord.beside(network.weights)
-    pipeline = json.dumps([model_settings(config.config), config["preprocessing"]], sort_keys=True, default=str)
+def describe(network: TrainedNetwork, settings: Mapping[str, Any]) -> dict[str, Any]:
+    record = TrainingRecord.beside(network.weights)
+    pipeline = json.dumps([model_settings(settings), settings["preprocessing"]], sort_keys=True, default=str)
     libraries = (retina_monai, monai, torch, onnxruntime, cv2, np)
     return {
-        "bundle": config.get("_meta_::name"),
+        "bundle": settings.get("_meta_", {}).get("name"),
         "model": {
             "weights_sha256": network.weights_hash,
-            "threshold": config["threshold"],
+            "threshold": settings["threshold"],
             "config_sha256": hashlib.sha256(pipeline.encode()).hexdigest(),
         },
         "engine": network.engine,

@@ -1,10 +1,11 @@
 """Running a bundle's configs with MONAI's own parser, and guarding them against mistyped overrides."""
 
 import difflib
-import inspect
 import logging
 import re
 import sys
+import traceback
+from collections import UserDict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError, listing, unburied
 
 PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir")
-ENTRY_POINTS = ("_meta_", "imports", "run", "training", "evaluation", "inference")
+CONFIGS = {"training": "train.json", "evaluation": "evaluate.json", "inference": "inference.json"}
 SECTIONS = ("train", "validate")
 REFERENCE = re.compile(r"@(\w+(?:(?:::|#)\w+)*)")
 
@@ -43,33 +44,35 @@ def run_config(root: Path, config: str, overrides: dict[str, Any], recipe: str |
         return open_workflow(root, config, overrides, recipe).run()[0]
 
 
-def running_parser() -> ConfigParser:
-    """The parser of the workflow that is calling, with the user's overrides in it."""
-    if (found := _running_workflow()) is None:
-        raise InputError("run this config with `python -m monai.bundle run`, or with a `ConfigWorkflow`")
-    return found.parser
-
-
 def check_overrides() -> None:
-    """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles paths."""
-    if (workflow := _running_workflow()) is None:
+    """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles paths.
+
+    It also fills in `settings`, a copy of the config as overridden, for the parts that put it on record.
+    """
+    if not (running := _running_workflows()):
         return
+    workflow = running[0]
     if _is_bundle_command():
         show_log()
         explain_errors()
         workflow.parser.update(dict(_paths_as_typed(sys.argv)))
     if workflow.parser["bundle_root"] == ".":
         workflow.parser["bundle_root"] = workflow.config_root_path.absolute().parent
-    _refuse_unused(workflow.parser.config, {*ENTRY_POINTS, workflow.run_id, workflow.init_id, workflow.final_id})
+    files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in workflow.parser.config]
+    known = {"_meta_", workflow.run_id, workflow.init_id, workflow.final_id}
+    known.update(*(ConfigParser.load_config_file(file) for file in files if file.exists()))
+    config = {key: value for key, value in workflow.parser.config.items() if key != "settings"}
+    _refuse_unknown(config, known)
+    workflow.parser["settings"] = UserDict(config)  # the parser would resolve what is in a plain dict
 
 
 def references(config: object) -> set[str]:
     return {name.replace("#", "::") for name in REFERENCE.findall(str(config))}
 
 
-def _refuse_unused(config: dict[str, Any], entry_points: set[str]) -> None:
-    """A misspelt key is one that nothing refers to."""
-    used = {*entry_points, *references(config)}
+def _refuse_unknown(config: dict[str, Any], known: set[str]) -> None:
+    """A misspelt key is one that the bundle's own file lacks, and that nothing refers to."""
+    used = {*known, *references(config)}
     sections = {name: part for name, part in config.items() if name in SECTIONS}
     for key in [*config.keys() - sections, *(f"{name}::{key}" for name, part in sections.items() for key in part)]:
         if not any(f"{name}::".startswith(f"{key}::") for name in used):
@@ -87,14 +90,15 @@ def finish(summary: Any) -> Any:
 
 
 def _is_bundle_command() -> bool:
-    return getattr(sys.modules["__main__"].__spec__, "name", None) == "monai.bundle.__main__"
+    """Whether the calling workflow is the one that `python -m monai.bundle` opened, and not one inside it."""
+    module = getattr(getattr(sys.modules["__main__"], "__spec__", None), "name", None)
+    return module == "monai.bundle.__main__" and len(_running_workflows()) == 1
 
 
-def _running_workflow() -> ConfigWorkflow | None:
-    frame = inspect.currentframe()
-    while frame and not isinstance(frame.f_locals.get("self"), ConfigWorkflow):
-        frame = frame.f_back
-    return frame.f_locals["self"] if frame else None
+def _running_workflows() -> list[ConfigWorkflow]:
+    """Those on the call stack, innermost first."""
+    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
+    return list(dict.fromkeys(caller for caller in callers if isinstance(caller, ConfigWorkflow)))
 
 
 def _paths_as_typed(words: list[str]) -> Iterator[tuple[str, Path]]:

@@ -14,10 +14,10 @@ from retina_monai.io.files import write_atomically
 from retina_monai.io.photograph import pixel_hash
 from retina_monai.results.folder import RECORDS
 from retina_monai.results.measured import measured_cells
+from retina_monai.results.names import OVERLAY_ENDING, PROBABILITY_ENDING
 from retina_monai.results.records import Record
 from retina_monai.results.table import Row, failure, verdict
 
-PROBABILITY, OVERLAY = "_probability.png", "_overlay.jpg"
 FAULTS_OF_ONE_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
 
 
@@ -40,7 +40,7 @@ class ImageResults:
     @property
     def endings(self) -> list[str]:
         mask = f"_vessels{outputs.MASK_SUFFIXES[self.format]}"
-        return [mask] + [PROBABILITY] * self.probability + [OVERLAY] * self.overlay
+        return [mask] + [PROBABILITY_ENDING] * self.probability + [OVERLAY_ENDING] * self.overlay
 
     def is_done(self, case: Case, record: Record | None) -> bool:
         if record is None or record.row["status"] == "failed" or record.stamp != self._stamp(case):
@@ -105,9 +105,9 @@ class ImageResults:
         }
 
     def _encode(self, result: Segmentation, ending: str) -> bytes:
-        if ending == PROBABILITY:
+        if ending == PROBABILITY_ENDING:
             return outputs.encode_probability(result.scores, result.levels)
-        if ending == OVERLAY:
+        if ending == OVERLAY_ENDING:
             return outputs.encode_overlay(result.picture.pixels, result.mask, result.field.outline)
         return outputs.encode_mask(result.mask, result.picture, self.format)
 

@@ -16,7 +16,7 @@ INCIDENTAL = ("bundle_root", "dataset_dir", "validation_dir", "output_dir", "dev
 
 def train(trainer: RetinaTrainer, data: TrainingData, validation: Validation, output: OutputBundle) -> str:
     identity = {"data": data.fingerprint(), "starting weights": output.start_hash}
-    for key in sorted(output.config.keys() - INCIDENTAL, key=list(output.config).index):
+    for key in (key for key in output.config if key not in INCIDENTAL):
         identity[f"settings ({key})"] = json.dumps(output.config[key], sort_keys=True, default=str)
     Checkpoint(output.work_folder / "checkpoint.pt", identity).attach(trainer)
     processes.on_first(lambda: _write_split(data, output))

@@ -7,9 +7,9 @@ from typing import Any
 from retina_monai.errors import InputError
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.results.folder import find_run, read_run
+from retina_monai.results.names import PROBABILITY_ENDING
 from retina_monai.results.records import read_records
 
-PROBABILITY_ENDING = "_probability.png"
 WAYS_SEEN = ("learned_from", "chosen_on")
 
 

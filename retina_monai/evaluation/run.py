@@ -9,10 +9,12 @@ from retina_monai.evaluation.pooling import Pool
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER, Score, score_image
 from retina_monai.evaluation.selection import select
 from retina_monai.evaluation.tables import image_rows, measurement_rows, summarise
-from retina_monai.evaluation.threads import map_in_few_threads
+from retina_monai.cores import map_in_threads
 from retina_monai.io.files import write_json
 from retina_monai.io.tables import write_table
 from retina_monai.report.evaluation import describe, write_evaluation_page
+
+MOST_THREADS = 3  # scoring an 8-megapixel image takes about 200 MB
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | Non
             paired = {source: found[place] for source, found in selection.predictions.items()}
             return score_image(cases[place], paired, stage / cases[place]["difference"])
 
-        for case, scores in zip(cases, map_in_few_threads(score, range(len(cases)), "Scoring"), strict=True):
+        for case, scores in zip(cases, map_in_threads(score, range(len(cases)), "Scoring", MOST_THREADS), strict=True):
             for source, one in scores.items():
                 pools[source].add(case, one)
         pools = {source: pool for source, pool in pools.items() if pool.cases}

@@ -7,7 +7,7 @@ from retina_monai.datasets import Case, scoring_cases
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.pairing import check_complete, pair_predictions
 from retina_monai.evaluation.predictions import Prediction, find_predictions
-from retina_monai.evaluation.threads import map_in_few_threads
+from retina_monai.cores import map_in_threads
 from retina_monai.io.photograph import pixel_hash, read_photograph
 
 
@@ -23,7 +23,7 @@ def select(folders: dict[str, Path], dataset: Path) -> Selection:
     cases = scoring_cases(dataset)
     found = {source: find_predictions(folder) for source, folder in folders.items()}
     if any(prediction.run for predictions in found.values() for prediction in predictions):
-        cases = list(map_in_few_threads(_with_hash, cases, "Pairing"))
+        cases = list(map_in_threads(_with_hash, cases, "Pairing"))
     pairings = {source: pair_predictions(cases, predictions) for source, predictions in found.items()}
     kept, left_out = [], []
     for place, case in enumerate(cases):

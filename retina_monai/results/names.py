@@ -13,6 +13,7 @@ from retina_monai.io.files import split_suffix, write_json
 from retina_monai.results.folder import RECORDS, find_run
 
 NAMES_FILE = f"{RECORDS}/names.json"
+PROBABILITY_ENDING, OVERLAY_ENDING = "_probability.png", "_overlay.jpg"
 OUTPUT_ENDING = re.compile(r"_(vessels|probability|overlay)\.(png|jpg|nii\.gz|nrrd|dcm)$", re.IGNORECASE)
 
 

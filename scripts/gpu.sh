@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# All that needs a GPU, in calls of under ten minutes:  gpu.sh tests|bundles|experiments DATA OUT
+# DATA is the public sets, or what pack_data.py made of them. The project need not be installed.
+set -euo pipefail
+step=$1 data=$(realpath "$2") out=$(realpath -m "$3")
+cd "$(dirname "$0")/.."
+export PYTHON=${PYTHON:-python3} PYTHONPATH=$PWD${PYTHONPATH:+:$PYTHONPATH} PYTHONUNBUFFERED=1
+mkdir -p "$out"
+
+retrain() {
+  scripts/retrain.sh "$1" "$data" "$out/$1" --max_minutes 7 --max_epochs 3 --workers 4 --batch_size "$2" >"$out/$1.log" 2>&1
+  [ ! -e "$data/originals.json" ] || "$PYTHON" scripts/pack_data.py credit "$data" "$out/$1"
+  tail -n 1 "$out/$1.log"
+}
+
+case $step in
+tests)
+  "$PYTHON" -m pytest -q -k cuda
+  "$PYTHON" scripts/benchmark.py speed --ours "$PYTHON -m retina_monai segment {images} --out {out}" --long 400
+  ;;
+bundles) # side by side, as none fills a large GPU
+  retrain vessel_lite 16 &
+  retrain msr_gan 16 &
+  retrain mranet 64 &
+  for job in $(jobs -p); do wait "$job"; done
+  ;;
+experiments) # call it again until it has nothing left to do
+  timeout 570 "$PYTHON" scripts/experiments.py "$data" "$out/experiments" --budget "${BUDGET:-1}" || [ $? = 124 ]
+  ;;
+*) echo "The step is tests, bundles or experiments" >&2 && exit 2 ;;
+esac
