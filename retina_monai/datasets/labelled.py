@@ -7,6 +7,7 @@ from pathlib import Path
 
 from retina_monai.datasets.layouts import Case, pair, recognise
 from retina_monai.datasets.lists import TABLE_SUFFIXES, read_cohort, read_datalist
+from retina_monai.datasets.served import FINAL, LABELS, is_served, saved_labels, served_cases, without_saved_labels
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images
 
@@ -20,14 +21,17 @@ def as_paths(sources: Sources) -> list[Path]:
 
 
 def find_cases(source: Path) -> list[Case]:
-    """Every photograph of a data set, with its labels where it has any."""
+    """Every photograph of a data set, with its labels where it has any. Of a served folder, the labelled ones."""
     if not source.exists():
         raise InputError(f"{source} does not exist")
     if source.suffix.lower() in TABLE_SUFFIXES and source.is_file():
         return read_cohort(source)
     if source.suffix.lower() == ".json" and source.is_file():
         return read_datalist(source)
-    layouts = recognise(source, list(find_images(source))) if source.is_dir() else []
+    files = list(find_images(source)) if source.is_dir() else []
+    if is_served(source):
+        return _labelled_so_far(source, files)
+    layouts = recognise(source, without_saved_labels(files))
     if len(layouts) > 1:
         raise InputError(f"{source} holds several sets ({listing([layout.name for layout, _ in layouts])}); name one")
     if not layouts:
@@ -35,9 +39,26 @@ def find_cases(source: Path) -> list[Case]:
             return read_datalist(source / "dataset.json")
         raise InputError(f"{source} is not a folder with images/ and labels/, a public set, a table or a datalist")
     cases, strays = pair(source, *layouts[0])
+    _warn_of(strays)
+    return cases
+
+
+def _labelled_so_far(folder: Path, files: list[Path]) -> list[Case]:
+    """Final labels only: a model that learned from its own proposals, or was scored on them, would seem perfect."""
+    cases, final = served_cases(folder, files), saved_labels(folder, files).get(FINAL, {})
+    for case in cases:
+        if case["id"] in final:
+            case["label"] = final.pop(case["id"])
+    _warn_of(list(final.values()))
+    if not (labelled := [case for case in cases if "label" in case]):
+        raise InputError(f"no photograph in {folder} has a label in {LABELS}/{FINAL} yet")
+    logger.info("%d of the %d photographs in %s are labelled so far.", len(labelled), len(cases), folder)
+    return labelled
+
+
+def _warn_of(strays: list[Path]) -> None:
     if strays:
         logger.warning("These labels belong to no image and are not used: %s", listing(strays))
-    return cases
 
 
 def training_cases(sources: Sources) -> list[Case]:

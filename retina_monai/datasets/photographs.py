@@ -7,6 +7,7 @@ from pathlib import Path
 from retina_monai.datasets.labelled import Sources, as_paths
 from retina_monai.datasets.layouts import RC_SLO, Case, recognise
 from retina_monai.datasets.lists import TABLE_SUFFIXES, read_cohort, read_datalist
+from retina_monai.datasets.served import without_saved_labels
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images
 from retina_monai.results.names import without_outputs
@@ -46,7 +47,7 @@ def _case(path: Path, place: Path) -> Case:
 
 
 def _photographs_in(folder: Path) -> list[Path]:
-    files = without_outputs(list(find_images(folder)))
+    files = without_saved_labels(without_outputs(list(find_images(folder))))
     layouts = [roles for layout, roles in recognise(folder, files) if layout is not RC_SLO]
     if labels := {path for roles in layouts for role, _, path in roles if role != "image"}:
         logger.info("%s is a labelled set: its %d label files are not segmented.", folder, len(labels))
