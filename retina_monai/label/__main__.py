@@ -68,7 +68,7 @@ def serve(listener: socket.socket) -> None:
     app.user_middleware.clear()  # it lets every web page in, and the setting to limit that breaks training
     for kind in (InputError, MONAILabelException):
         app.add_exception_handler(kind, refuse)
-    logging.getLogger("timeloop").disabled = True
+    logging.getLogger("timeloop").addFilter(lambda record: record.levelno > logging.INFO)
     training_output = logging.getLogger("task_train")
     training_output.addHandler(logging.StreamHandler())
     training_output.setLevel(logging.INFO)

@@ -3,6 +3,7 @@
 import retina_monai.label.compat  # noqa: F401
 
 # isort: split
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from retina_monai.label.datastore import FolderDatastore, Info
 from retina_monai.label.folder import MODELS, ServedFolder
 from retina_monai.label.models import find_models
 from retina_monai.label.tasks import AnyOne, LeastSure, Propose, Train
+
+logger = logging.getLogger("retina_monai.label")  # this module is loaded as `main`
 
 
 class RetinaApp(MONAILabelApp):
@@ -54,3 +57,15 @@ class RetinaApp(MONAILabelApp):
         if is_kept:
             self.datastore().save_label(name, file, tag, {"model": request["model"], "params": facts})
         return {"label": name if is_kept else file, "tag": tag, "file": file, "params": facts}
+
+    def batch_infer(self, request: Info, datastore: object = None) -> Info:
+        """MONAI Label's own divides the work by the number of GPUs, even if zero, and stops at the first bad file."""
+
+        def attempt(one: Info, datastore: object) -> Info:
+            try:
+                return self.infer(one)
+            except InputError as error:
+                logger.warning("No proposal: %s", error)
+                return {"message": str(error)}
+
+        return self._batch_infer({"label_tag": PROPOSED} | request | {"multi_gpu": False}, self.datastore(), attempt)

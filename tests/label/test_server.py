@@ -124,7 +124,7 @@ def offers_each_in_turn(slicer, upright):
 
 def masks_lie_on_their_photographs(slicer, folder, upright, masks):
     for name in FILES:
-        image, (mask, facts) = slicer.download(name), slicer.infer("vessel_lite", name, save_label=True)
+        image, (mask, facts) = slicer.download(name), slicer.infer("vessel_lite", name)
         assert np.array_equal(pixels(image), upright[name])
         assert np.array_equal(pixels(mask), masks[name]) and masks[name].any()
         assert geometry(mask) == pytest.approx(geometry(image))
@@ -135,6 +135,7 @@ def masks_lie_on_their_photographs(slicer, folder, upright, masks):
         slicer.infer("vessel_lite", "nobody")
     with pytest.raises(Refused, match=r"400.*not saved as a final label"):
         slicer.infer("vessel_lite", "eye0", save_label=True, label_tag="final")
+    slicer.ask("POST", "/batch/infer/novice", {}, run_sync=True)
     with pytest.raises(Refused, match=r"400.*has a label in labels/final"):  # though each has a proposal
         slicer.ask("POST", "/train/novice", {}, run_sync=True)
 
