@@ -113,8 +113,21 @@ def report(folder: str) -> Any:
     return write_report(Path(folder))
 
 
+def pack(bundle: str, *, out: str) -> Any:
+    """Pack a bundle as one archive, for the MONAI model zoo or a colleague.
+
+    Args:
+        bundle: A shipped bundle's name, or a trained bundle's folder.
+        out: The new zip file. It unpacks to a folder of the same name.
+    """
+    root = find_bundle(bundle)
+    from retina_monai.bundle.pack import pack
+
+    return pack(root, Path(out))
+
+
 COMMANDS: dict[str, Callable[..., Any]] = {
-    command.__name__: command for command in (segment, measure, evaluate, train, report)
+    command.__name__: command for command in (segment, measure, evaluate, train, report, pack)
 }
 
 
