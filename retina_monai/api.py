@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retina_monai.bundle.locate import DEFAULT_BUNDLE, find_bundle
+from retina_monai.bundle.locate import find_bundle
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.cores import usable_cores
 from retina_monai.engines.segmenter import Segmentation, Segmenter
@@ -19,7 +19,7 @@ _loading = threading.Lock()
 def segment(
     image: str | os.PathLike[str] | np.ndarray,
     *,
-    bundle: str | os.PathLike[str] = DEFAULT_BUNDLE,
+    bundle: str | os.PathLike[str] | None = None,
     device: str | None = None,
     fov_diameter_px: float | None = None,
     um_per_px: float | None = None,

@@ -10,7 +10,7 @@ from typing import Any
 import fire
 
 from retina_monai import __version__
-from retina_monai.bundle.locate import DEFAULT_BUNDLE, find_bundle
+from retina_monai.bundle.locate import find_bundle
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError
 
@@ -18,7 +18,7 @@ from retina_monai.errors import InputError
 def segment(
     *inputs: str,
     out: str,
-    bundle: str = DEFAULT_BUNDLE,
+    bundle: str | None = None,
     measure: bool = False,
     probability: bool = False,
     overlay: bool = False,
@@ -32,7 +32,7 @@ def segment(
     Args:
         inputs: Photographs, folders of them, or cohort tables.
         out: The result folder. The same command again does only what is missing.
-        bundle: A shipped bundle's name, or a trained bundle's folder.
+        bundle: A shipped bundle's name, or a trained bundle's folder. By default vessel_lite.
         measure: Add the vessel measurements to the table.
         probability: Also write 16-bit probability maps.
         overlay: Also write each photograph with its mask on it.
@@ -50,7 +50,7 @@ def segment(
 def train(
     *datasets: str,
     out: str,
-    bundle: str = DEFAULT_BUNDLE,
+    bundle: str | None = None,
     max_minutes: str | None = None,
     max_steps: str | None = None,
     recipe: str | None = None,
@@ -62,7 +62,7 @@ def train(
     Args:
         datasets: Public sets, folders with images/ and labels/, cohort tables or datalists.
         out: Becomes a bundle that --bundle takes. The same command again resumes a killed run.
-        bundle: The bundle to start from.
+        bundle: The bundle to start from. By default vessel_lite.
         max_minutes: Train for this long.
         max_steps: Train for this many steps, which gives the same weights every time.
         recipe: Other settings that the bundle offers, such as scratch or paper.
@@ -135,7 +135,7 @@ def _path(name: str | None) -> Path | None:
     return None if name is None else Path(name)
 
 
-def _run(bundle: str, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
+def _run(bundle: str | None, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
     root = find_bundle(bundle)
     gc.disable()  # these imports make a million objects that live for ever; collecting among them takes a second
     from retina_monai.bundle.workflow import run_config

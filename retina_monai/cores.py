@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import cv2
 from tqdm import tqdm
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 MOST_THREADS = 16  # each holds an image, and more would mostly wait for the interpreter; use torchrun beyond
 
 

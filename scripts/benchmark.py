@@ -54,7 +54,9 @@ def run(command: str, photographs: list[Path], count: int) -> tuple[float, float
 
 
 def speed(commands: dict[str, str], sizes: dict[str, list[Path]], long: int, repeats: int) -> None:
-    print("| photographs | tool | seconds an image | over ours | cold start, seconds |\n| --- | --- | --- | --- | --- |")
+    print(
+        "| photographs | tool | seconds an image | over ours | cold start, seconds |\n| --- | --- | --- | --- | --- |"
+    )
     for size, photographs in sizes.items():
         slopes = {}
         for name, command in commands.items():
@@ -64,7 +66,10 @@ def speed(commands: dict[str, str], sizes: dict[str, list[Path]], long: int, rep
                 for images in (1, SHORT, count)
             )
             slopes[name] = (whole - short) / (count - SHORT)
-            print(f"| {size} | {name} | {slopes[name]:.3f} | {slopes[name] / slopes['ours']:.1f} | {cold:.1f} |", flush=True)
+            print(
+                f"| {size} | {name} | {slopes[name]:.3f} | {slopes[name] / slopes['ours']:.1f} | {cold:.1f} |",
+                flush=True,
+            )
 
 
 def scale(command: str, photographs: list[Path], counts: list[int]) -> None:
@@ -84,7 +89,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--counts", nargs="+", type=int, default=[300, 3000])
     arguments = parser.parse_args()
-    commands = {"ours": arguments.ours} | ({"ours --measure": f"{arguments.ours} --measure"} if arguments.measure else {})
+    commands = {"ours": arguments.ours} | (
+        {"ours --measure": f"{arguments.ours} --measure"} if arguments.measure else {}
+    )
     commands |= dict(peer.split("=", 1) for peer in arguments.peer)
     with tempfile.TemporaryDirectory() as scratch:
         sizes = {folder.name: list(find_images(folder)) for folder in arguments.photographs}

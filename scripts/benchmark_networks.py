@@ -7,6 +7,7 @@ otherwise both 512 px windows and one window for the whole image.
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import skimage.data
@@ -20,7 +21,7 @@ from retina_monai.inferers import PatchInferer
 from retina_monai.networks import MRANet
 
 
-def timed(work: Callable[[], torch.Tensor]) -> tuple[float, torch.Tensor]:
+def timed(work: Callable[[], Any]) -> tuple[float, torch.Tensor]:
     seconds = []
     for _ in range(2):
         start = time.process_time()
@@ -37,14 +38,12 @@ def compare_inference(bundle: str) -> None:
     # MONAI would pad on both sides, and a shifted image gives a slightly different mask.
     image = torch.nn.functional.pad(torch.as_tensor(item["image"])[None], (0, -columns % 32, 0, -rows % 32))
     ours, logits = timed(partial(inferer, image, part("network")))
-    if isinstance(inferer, PatchInferer):
-        windows = [inferer.roi_size[0]]
-    else:
-        windows = [512, max(image.shape)]
-    for window in windows:
+    for window in [part("window")] if isinstance(inferer, PatchInferer) else [512, max(image.shape)]:
         stock = SlidingWindowInferer(window, sw_batch_size=4, overlap=0.25, mode="gaussian")
         seconds, theirs = timed(partial(stock, image, part("network_def").eval()))
-        a, b = (part("postprocessing")(item | {"pred": pred[0, :, :rows, :columns]})["pred"] for pred in (logits, theirs))
+        a, b = (
+            part("postprocessing")(item | {"pred": pred[0, :, :rows, :columns]})["pred"] for pred in (logits, theirs)
+        )
         dice = 2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b))
         print(f"| {bundle} | {window} | {ours:.2f} | {seconds:.2f} | {seconds / ours:.1f} | {dice:.4f} |")
 
@@ -74,7 +73,8 @@ def main() -> None:
     for bundle in shipped_bundles():
         compare_inference(bundle)
     plain, lean = training_step(recompute=False), training_step(recompute=True)
-    print(f"\nMRANet's training step: {plain[0]:.0f} MB in {plain[1]:.2f} s; recomputing, {lean[0]:.0f} MB in {lean[1]:.2f} s.")
+    print(f"\nMRANet's training step takes {plain[0]:.0f} MB and {plain[1]:.2f} s.")
+    print(f"Recomputing, it takes {lean[0]:.0f} MB and {lean[1]:.2f} s.")
     print(f"Their gradients differ by at most {(plain[2] - lean[2]).abs().max():.0e}.")
 
 

@@ -55,7 +55,8 @@ class Runner:
         self.segment(bundle, dataset, set_name, folder, damage)
         against = None if folder == first else first / "masks"
         summary = evaluate(folder / "masks", dataset, folder / name, against=against).summary
-        row = {"arm": arm, "set": set_name, "photographs": folder.name, "camera": self.camera(arm, set_name)}
+        row: dict[str, Any] = {"arm": arm, "set": set_name, "camera": self.camera(arm, set_name)}
+        row["photographs"] = folder.name
         facts = TrainingRecord.beside(bundle / "models/model.pt").training
         row |= {"steps": facts.get("steps"), "training_minutes": facts.get("minutes")}
         row |= json.loads((folder / "time.json").read_text())
@@ -75,7 +76,9 @@ class Runner:
         if not name.endswith(HALVED) and any(case.get("split") == "test" for case in cases):
             return source
         entries = [{key: str(case[key]) for key in ("image", "label", "id", "subject") if case[key]} for case in cases]
-        write_json(self.out / f"{name}.json", {"training": entries[: len(cases) // 2], "test": entries[len(cases) // 2 :]})
+        write_json(
+            self.out / f"{name}.json", {"training": entries[: len(cases) // 2], "test": entries[len(cases) // 2 :]}
+        )
         return self.out / f"{name}.json"
 
     def bundle(self, arm: str, set_name: str) -> Path:
@@ -84,7 +87,12 @@ class Runner:
             return SHIPPED / declared["bundle"]
         if not (trained / "configs/inference.json").exists():
             steps = max(1, round(self.budget * PLAN["steps"][declared["bundle"]]))
-            settings = {"dataset_dir": self.dataset(set_name), "output_dir": trained, "max_steps": steps, "max_epochs": 2}
+            settings = {
+                "dataset_dir": self.dataset(set_name),
+                "output_dir": trained,
+                "max_steps": steps,
+                "max_epochs": 2,
+            }
             settings |= {"fov_diameter_px": PLAN["fov_diameter_px"].get(set_name), **declared.get("overrides", {})}
             print(arm, set_name, run_config(SHIPPED / declared["bundle"], "train", settings, self.recipe))
         return trained

@@ -32,7 +32,9 @@ def pack(data: str, packed: str, diameter: int = 1024, quality: int = 88) -> Non
         factor = min(1, diameter / find_fov(pixels).diameter)
         files = {"image": _encode(pixels[..., ::-1], factor, ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality])}
         for role in {"label", "region"} & case.keys():
-            files[role] = _encode(read_mask(case[role]).view(np.uint8) * 255, factor, ".png", [cv2.IMWRITE_PNG_BILEVEL, 1])
+            files[role] = _encode(
+                read_mask(case[role]).view(np.uint8) * 255, factor, ".png", [cv2.IMWRITE_PNG_BILEVEL, 1]
+            )
         for role, content in files.items():  # under their old names: the reader goes by content
             write_atomically(Path(packed, case[role].relative_to(data)), content)
         copy = read_photograph(Path(packed, case["image"].relative_to(data)))

@@ -24,7 +24,9 @@ def evaluate_bundle(
     check_free(Path(output_dir))
     predictions = Path(output_dir, "predictions")
     cases = [case | {"place": _place(case["input"])} for case in scoring_cases(Path(dataset_dir))]
-    workflow = open_workflow(Path(bundle_root), "inference", overrides | {"probability": True, "output_dir": predictions})
+    workflow = open_workflow(
+        Path(bundle_root), "inference", overrides | {"probability": True, "output_dir": predictions}
+    )
     # The cases go round the parser, which would read a file's name as an expression.
     workflow.parser["dataset"] = {"_target_": lambda: cases}
     workflow.run()

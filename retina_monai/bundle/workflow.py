@@ -58,10 +58,10 @@ def check_overrides() -> None:
         workflow.parser.update(dict(_paths_as_typed(sys.argv)))
     if workflow.parser["bundle_root"] == ".":
         workflow.parser["bundle_root"] = workflow.config_root_path.absolute().parent
-    files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in workflow.parser.config]
+    config = {key: value for key, value in workflow.parser.get().items() if key != "settings"}
+    files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in config]
     known = {"_meta_", workflow.run_id, workflow.init_id, workflow.final_id}
     known.update(*(ConfigParser.load_config_file(file) for file in files if file.exists()))
-    config = {key: value for key, value in workflow.parser.config.items() if key != "settings"}
     _refuse_unknown(config, known)
     workflow.parser["settings"] = UserDict(config)  # the parser would resolve what is in a plain dict
 

@@ -12,6 +12,7 @@ from retina_monai.io.files import split_suffix
 Case = dict[str, Any]
 SPLIT_NAMES = {"train": "train", "training": "train", "val": "validation", "validation": "validation", "test": "test"}
 LABEL_ENDING = re.compile(r"[ _.-](labels?|masks?|gt|seg|segmentation|vessels?|manual1?|1stho|ah|bdp)$", re.IGNORECASE)
+MASK_ENDING = re.compile(r"[ _.-](pred.*|segmented|bin|binary|out|output|result|2ndho|manual2|vk|bss)$", re.IGNORECASE)
 # The last ten of STARE's twenty and of IOSTAR's thirty, in order of name.
 STARE_FIRST_TEST, IOSTAR_FIRST_TEST = 162, 34
 

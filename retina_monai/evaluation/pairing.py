@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from retina_monai.datasets import Case
-from retina_monai.datasets.layouts import LABEL_ENDING, SPLIT_NAMES
+from retina_monai.datasets.layouts import LABEL_ENDING, MASK_ENDING, SPLIT_NAMES
 from retina_monai.errors import InputError, listing
 from retina_monai.evaluation.predictions import Prediction
 from retina_monai.io.files import split_suffix
 
-MASK_ENDING = re.compile(r"[ _.-](pred.*|segmented|bin|binary|out|output|result|2ndho|manual2|vk|bss)$", re.IGNORECASE)
 PROBABILITY_ENDING = re.compile(r"[ _.-](probs?|proba|probability|probabilities|soft)([ _-]?map)?$", re.IGNORECASE)
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from retina_monai.cores import map_in_threads
 from retina_monai.evaluation import output
 from retina_monai.evaluation.pooling import Pool
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER, Score, score_image
 from retina_monai.evaluation.selection import select
 from retina_monai.evaluation.tables import image_rows, measurement_rows, summarise
-from retina_monai.cores import map_in_threads
 from retina_monai.io.files import write_json
 from retina_monai.io.tables import write_table
 from retina_monai.report.evaluation import describe, write_evaluation_page

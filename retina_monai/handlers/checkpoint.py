@@ -3,6 +3,7 @@
 import logging
 import time
 from pathlib import Path
+from typing import Any
 
 import torch
 from ignite.engine import Events
@@ -31,7 +32,7 @@ class Checkpoint:
             trainer.add_event_handler(Events.EPOCH_COMPLETED, self._save)
 
     def _resume(self, trainer: RetinaTrainer) -> None:
-        saved = processes.on_first(
+        saved: dict[str, Any] = processes.on_first(
             lambda: torch.load(self.path, "cpu", weights_only=True) if self.path.exists() else {}
         )
         if not saved:

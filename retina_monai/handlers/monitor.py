@@ -21,14 +21,17 @@ class ProgressBar:
 
     def _open(self, trainer: RetinaTrainer) -> None:
         layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-        self.bar = progress_bar("Training", total=1, initial=trainer.budget.progress, bar_format=layout, miniters=0)
+        self.bar = progress_bar("Training", total=1000, initial=self._position(trainer), bar_format=layout, miniters=0)
+
+    def _position(self, trainer: RetinaTrainer) -> int:
+        return min(1000, round(1000 * trainer.budget.progress))
 
     def _update(self, trainer: RetinaTrainer) -> None:
         figures = {
             name: f"{float(value):.3f}" for name, value in (trainer.state.output | trainer.state.metrics).items()
         }
         self.bar.set_postfix({"step": str(trainer.budget.steps), **figures}, refresh=False)
-        self.bar.update(max(0, trainer.budget.progress - self.bar.n - 1e-9))
+        self.bar.update(self._position(trainer) - self.bar.n)
 
 
 class TensorBoard:

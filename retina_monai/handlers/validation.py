@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from ignite.engine import Events
@@ -60,5 +61,5 @@ def _dice(item: Item) -> float:
     found, truth = np.packbits(item["pred"]), item["truth"]
     if item["scored"] is not None:
         found, truth = found & item["scored"], truth & item["scored"]
-    hits, found_count, true_count = (np.count_nonzero(np.unpackbits(bits)) for bits in (found & truth, found, truth))
+    hits, found_count, true_count = (cv2.countNonZero(np.unpackbits(bits)) for bits in (found & truth, found, truth))
     return 2 * hits / max(found_count + true_count, 1)

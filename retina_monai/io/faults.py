@@ -29,7 +29,7 @@ def library_faults(instead: InputError) -> Iterator[None]:
         raise
     except ImportError as error:
         package = str(error.name).partition(".")[0]
-        raise InputError(f"this format needs a package that is missing or too old ({package})") from None
+        raise InputError(f"this format needs {package}; install it with: pip install --upgrade {package}") from None
     except MemoryError:
         raise InputError("there is not enough memory for the image") from None
     except Exception:

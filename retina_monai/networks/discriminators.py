@@ -1,4 +1,4 @@
-"""MSR-GAN's discriminators. Each gives one logit for each square mask: high for an observer's, low for the generator's."""
+"""MSR-GAN's discriminators. Each gives a square mask one logit: high for an observer's, low for the generator's."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,7 +11,7 @@ from retina_monai.networks.blocks import conv_relu_norm
 
 
 class ViTDiscriminator(nn.Module):
-    """A vision transformer with a class token, learned positions, pre-norm layers and ReLU. Defaults are the paper's."""
+    """A vision transformer with a class token, learned positions, pre-norm layers and ReLU, sized as the paper's."""
 
     def __init__(
         self,

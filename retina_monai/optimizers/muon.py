@@ -24,7 +24,7 @@ class ConvMuon(torch.optim.AdamW):
         others: list[torch.nn.Parameter] = []
         for parameter in params:
             (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 4 else others).append(parameter)
-        groups = [{"params": kernels, "lr": lr, "weight_decay": weight_decay}, {"params": others}]
+        groups: list[dict[str, Any]] = [{"params": kernels, "lr": lr, "weight_decay": weight_decay}, {"params": others}]
         super().__init__(groups, lr=adam_share * lr, betas=(0.9, 0.99), weight_decay=0, foreach=True)
 
     @torch.no_grad()

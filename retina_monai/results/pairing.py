@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from retina_monai.datasets.layouts import LABEL_ENDING, RC_SLO, recognise
+from retina_monai.datasets.layouts import LABEL_ENDING, MASK_ENDING, RC_SLO, recognise
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.results.names import without_outputs
 
-MASK_ENDING = re.compile(r"[ _.-](pred.*|segmented|bin|binary|out|output|result|2ndho|manual2|vk|bss)$", re.IGNORECASE)
 DRIVE_PHOTOGRAPH = re.compile(r"(?<=\d)_(training|test)$")
 
 logger = logging.getLogger(__name__)
