@@ -10,8 +10,8 @@ import torch
 from monai.inferers import Inferer
 
 from retina_monai.devices import select_device
+from retina_monai.imaging.flags import Quality, check_result
 from retina_monai.imaging.fov import FieldOfView
-from retina_monai.imaging.quality import Quality
 from retina_monai.io.picture import Picture
 from retina_monai.measure import Measurements, measure_vessels
 from retina_monai.transforms.planes import Item
@@ -67,12 +67,14 @@ class Segmenter:
 
     def __call__(self, case: Item) -> Segmentation:
         item = self.predict(case)
+        mask, field = item["pred"][0], item["geometry"].fov
+        um_per_px = item["picture"].um_per_px if case.get("um_per_px") is None else case["um_per_px"]
         return Segmentation(
-            mask=item["pred"][0],
+            mask=mask,
             picture=item["picture"],
-            field=item["geometry"].fov,
-            quality=item["quality"],
-            um_per_px=item["picture"].um_per_px if case.get("um_per_px") is None else case["um_per_px"],
+            field=field,
+            quality=check_result(item["quality"], mask, field, um_per_px),
+            um_per_px=um_per_px,
             scores=item["scores"],
             levels=item["levels"],
         )

@@ -2,30 +2,77 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from retina_monai.imaging.fov import FieldOfView, fill_outline
 from retina_monai.imaging.geometry import Geometry
 from retina_monai.measure.columns import Column
 
 COLUMNS = {
-    "sharpness": Column("ratio", "Fine detail over coarse detail, in the green channel."),
-    "contrast": Column("fraction", "The depth of vessel-sized detail, as a share of the local brightness."),
-    "exposure": Column("fraction", "The median brightness of the field's green channel, from 0 to 1."),
-    "usable_area": Column(
-        "fraction", "The share of the field that is neither too dark nor burnt out, and shows detail."
-    ),
+    "sharpness": Column("ratio", "The depth of fine dark detail over that of detail twice as coarse."),
+    "contrast": Column("fraction", "The depth of vessel-sized dark detail, as a share of the local brightness."),
+    "exposure": Column("fraction", "The field's median brightness, from 0 to 1."),
+    "usable_area": Column("fraction", "The share of the field that is neither black nor burnt out, and shows detail."),
 }
+DIAMETER_PX = 512  # the lengths below are at this scale
+SIGMAS = (0.7, 1.4, 2.8, 5.6)
+NEIGHBOURHOOD_PX = 21
+DARK, BURNT = 8, 250
 
 
 @dataclass(frozen=True)
-class Quality:
-    values: dict[str, float | None]
-    flags: dict[str, str]  # a stable code, and what it means for this photograph
+class Appearance:
+    """The `COLUMNS`, and two ratios that tell a colour fundus photograph from other pictures."""
+
+    sharpness: float = 0
+    contrast: float = 0
+    exposure: float = 0
+    usable_area: float = 0
+    dark_over_bright: float = 1
+    blue_over_red: float = 0
 
 
-def assess(rgb: np.ndarray, plane: np.ndarray, geometry: Geometry) -> Quality:
-    inside = plane[::4, ::4][geometry.working_fov()[::4, ::4] > 0]
-    flags = {}
+def describe(rgb: np.ndarray, fov: FieldOfView) -> Appearance:
+    """From differences of Gaussians, in which a vessel is a dark line."""
+    geometry = Geometry.around(fov, rgb.shape, DIAMETER_PX)
+    rows, columns = geometry.working_shape
+    twice = cv2.resize(rgb[geometry.rows, geometry.columns], (2 * columns, 2 * rows))
+    grey = cv2.resize(cv2.cvtColor(twice, cv2.COLOR_RGB2GRAY), (columns, rows), interpolation=cv2.INTER_AREA)
+    # Away from the rim, which is the strongest edge of all. Every other pixel is enough for the statistics.
+    inner = cv2.erode(geometry.working_fov(), _square(NEIGHBOURHOOD_PX), borderValue=0)[::2, ::2] > 0
+    if not inner.any():
+        return Appearance()
+    finest, fine, coarse, light = (cv2.GaussianBlur(grey.astype(np.float32), None, s)[::2, ::2] for s in SIGMAS)
+    brightness = light[inner]
+
+    def depth(detail: np.ndarray, percentile: int) -> float:
+        shares, place = detail[inner] / (brightness + 4), (len(brightness) - 1) * percentile // 100
+        return max(float(np.partition(shares, place)[place]), 1e-6)
+
+    has_detail = cv2.dilate(light - fine, _square(NEIGHBOURHOOD_PX // 2 + 1))[inner] > 1
+    contrast = depth(light - fine, 98)
+    red, _, blue, _ = cv2.mean(np.ascontiguousarray(twice[::16, ::16]), np.uint8(inner[::4, ::4]))
+    return Appearance(
+        sharpness=depth(fine - finest, 95) / depth(coarse - fine, 95),
+        contrast=contrast,
+        exposure=float(np.median(brightness)) / 255,
+        usable_area=float(np.mean(has_detail & (brightness > DARK) & (brightness < BURNT))) * _share_seen(geometry),
+        dark_over_bright=contrast / depth(fine - light, 98),
+        blue_over_red=blue / max(red, 1),
+    )
+
+
+def _square(side: int) -> np.ndarray:
+    return np.ones((side, side), np.uint8)
+
+
+def _share_seen(geometry: Geometry) -> float:
+    """Of the circle's part in the frame. What lies in total darkness is not in the field of view's outline."""
     if not geometry.fov.is_scale_known:
-        flags["no_rim"] = "no round rim was found, so the scale is a guess; give fov_diameter_px for a crop"
-    return Quality(dict.fromkeys(COLUMNS, 0.5) | {"exposure": float(np.median(inside)) / 255}, flags)
+        return 1
+    scale = 200 / max(geometry.shape)
+    outline, shape = geometry.fov.outline * scale, tuple(max(1, round(side * scale)) for side in geometry.shape)
+    centre, radius = cv2.minEnclosingCircle(outline.astype(np.float32))
+    circle = cv2.circle(np.zeros(shape, np.uint8), np.int32(centre), int(radius), 1, cv2.FILLED)
+    return min(1, cv2.countNonZero(fill_outline(outline, shape)) / max(1, cv2.countNonZero(circle)))

@@ -1,18 +1,17 @@
-"""Judging a photograph before it is normalised."""
+"""Judging a photograph as it was read."""
 
 from monai.config import KeysCollection
 from monai.transforms import MapTransform
 
-from retina_monai.imaging.quality import assess
-from retina_monai.transforms.planes import Item, as_array
+from retina_monai.imaging.flags import assess
+from retina_monai.transforms.planes import Item
 
 
 class AssessQualityd(MapTransform):
-    """Add the `quality` of a photograph whose one channel is at the working scale."""
+    """Add the `quality` of the picture that `keys` was read from, which is the same for every bundle."""
 
     def __init__(self, keys: KeysCollection = "image") -> None:
         super().__init__(keys)
 
     def __call__(self, data: Item) -> Item:
-        plane = as_array(data[self.first_key(data)])[0]
-        return {**data, "quality": assess(data["picture"].pixels, plane, data["geometry"])}
+        return {**data, "quality": assess(data["picture"].pixels, data["geometry"].fov)}
