@@ -112,7 +112,7 @@ def test_a_misspelt_override_is_one_sentence(tmp_path):
         ("segment . --out o --overlya", "no option --overlya"),
         ("segment . --out", "--out needs a value"),
         ("segment .", "out"),
-        ("segment . --out o --bundle nope", "nope is neither"),
+        ("segment . --out o --bundle nope", "nope is not a trained bundle"),
         ("segment nowhere --out o", "nowhere does not exist"),
         ("sgement .", "not one of the commands"),
     ],
@@ -142,8 +142,11 @@ def test_telemetry_is_off_before_the_engine_loads(start, tmp_path):
         "        os._exit(0)\n"
         "sys.addaudithook(watch)\n"
     )
-    config = ["--config_file", SHIPPED / "vessel_lite/configs/inference.json"]
-    words = ["run", *config] if "monai.bundle" in start else ["segment", tmp_path, "--out", tmp_path / "out"]
+    photograph, out = save(tmp_path / "eye.png", SAMPLE), tmp_path / "out"
+    words = ["segment", photograph, "--out", out]
+    if "monai.bundle" in start:
+        config = SHIPPED / "vessel_lite/configs/inference.json"
+        words = ["run", "--config_file", config, "--dataset_dir", photograph, "--output_dir", out]
     environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     done = run(sys.executable, *start, *words, env=environment | {"PYTHONPATH": str(tmp_path)})
     assert "telemetry off: 1" in done.stdout

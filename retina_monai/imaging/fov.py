@@ -98,7 +98,7 @@ def _best_rim(small: np.ndarray) -> _Rim | None:
         for level in LEVELS:
             for contour in _contours(difference, level):
                 rim = _fit_circle(contour, difference)
-                if rim and (best is None or len(rim.points) > len(best.points)) and _is_rim(rim):
+                if rim and len(rim.points) > (len(best.points) if best else 0) and _is_rim(rim):
                     best = rim
             if best and best.share > 0.9:
                 return best
@@ -125,6 +125,8 @@ def _fit_circle(contour: np.ndarray, difference: np.ndarray) -> _Rim | None:
     votes = near(np.linalg.solve(terms[triples], squares[triples, None])[..., 0])
     on_circle = votes[votes.sum(axis=1).argmax()]
     for _ in range(2):
+        if on_circle.sum() < 3:
+            return None
         circle = np.linalg.lstsq(terms[on_circle], squares[on_circle], rcond=None)[0]
         on_circle = near(circle[None])[0]
     radius = float(np.sqrt(circle[2] + circle[:2] @ circle[:2]))

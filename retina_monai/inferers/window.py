@@ -1,10 +1,11 @@
 """One window where the image fits, and seamless tiles where it does not."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import torch
-from monai.inferers import Inferer, sliding_window_inference
+from monai.inferers import Inferer
 
 
 class WindowInferer(Inferer):
@@ -27,11 +28,15 @@ class WindowInferer(Inferer):
         outputs = network(padded) if max(height, width) <= self.max_window else self._tiled(padded, network)
         return outputs[..., :height, :width]
 
-    def _tiled(self, inputs: torch.Tensor, network: Callable[..., Any]) -> Any:
-        window = tuple(min(side, self.max_window) for side in inputs.shape[-2:])
-        # A margin counts only at the image's own edge, where no other window covers it.
-        rows, columns = (torch.full((side,), 1e-6) for side in window)
-        rows[self.margin : -self.margin] = columns[self.margin : -self.margin] = 1
-        overlap = (2 * self.margin - 0.5) / self.max_window  # MONAI rounds the step down
-        weights = torch.outer(rows, columns)[None, None]
-        return sliding_window_inference(inputs, window, 1, network, overlap, roi_weight_map=weights)
+    def _tiled(self, inputs: torch.Tensor, network: Callable[..., Any]) -> torch.Tensor:
+        """MONAI's sliding window blends its windows, which lets their edges show near the image's own."""
+        outputs = torch.empty_like(inputs[:, :1])
+        for (rows, top), (columns, left) in product(*map(self._windows, inputs.shape[-2:])):
+            tile = network(inputs[..., rows, columns].contiguous())
+            outputs[..., rows, columns][..., top:, left:] = tile[..., top:, left:]
+        return outputs
+
+    def _windows(self, side: int) -> list[tuple[slice, int]]:
+        """Each window, and the margin to drop at its start. The next window overwrites the margin at its end."""
+        starts = range(0, max(1, side - 2 * self.margin), self.max_window - 2 * self.margin)
+        return [(slice(start, start + self.max_window), self.margin if start else 0) for start in starts]

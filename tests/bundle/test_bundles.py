@@ -15,7 +15,7 @@ from retina_monai.datasets import scoring_cases, training_cases
 from retina_monai.errors import InputError
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from tests.commands import snapshot
-from tests.phantoms import phantom
+from tests.phantoms import labelled_folder, phantom
 
 every_bundle = pytest.mark.parametrize("bundle", shipped_bundles())
 
@@ -33,8 +33,10 @@ def test_training_and_inference_describe_one_model(bundle):
 
 @every_bundle
 @pytest.mark.parametrize(("config", "kind"), [("train", "train"), ("inference", "infer")])
-def test_configs_have_the_properties_that_monai_requires(bundle, config, kind):
-    workflow = ConfigWorkflow(str(SHIPPED / bundle / f"configs/{config}.json"), workflow_type=kind)
+def test_configs_have_the_properties_that_monai_requires(bundle, config, kind, tmp_path):
+    paths = {"dataset_dir": labelled_folder(tmp_path / "data", 2), "output_dir": tmp_path / "out"}
+    workflow = ConfigWorkflow(str(SHIPPED / bundle / f"configs/{config}.json"), workflow_type=kind, **paths)
+    workflow.initialize()
     assert workflow.check_properties() == []
 
 

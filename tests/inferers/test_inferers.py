@@ -1,5 +1,7 @@
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from monai.inferers import sliding_window_inference
 
 from retina_monai.bundle.locate import SHIPPED
@@ -16,6 +18,13 @@ def test_tiles_leave_no_seams(bundle):
     image = torch.randn(1, 1, 70, 2 * whole.margin + 301, generator=torch.Generator().manual_seed(0))
     assert tiled(image, network).shape == image.shape
     assert torch.allclose(tiled(image, network), whole(image, network), atol=0.01)
+
+
+@given(st.integers(1, 200), st.integers(1, 200))
+def test_tiles_give_the_one_window_result_at_any_size(rows, columns):
+    image, blur = torch.randn(1, 1, rows, columns), torch.nn.AvgPool2d(17, 1, 8)
+    tiled, whole = (WindowInferer(stride=4, margin=8, max_window=side)(image, blur) for side in (48, 200))
+    assert torch.allclose(tiled, whole, atol=1e-6)
 
 
 def test_a_usual_photograph_takes_one_window():
