@@ -1,6 +1,5 @@
 """The `retina-monai` command: arguments only."""
 
-import gc
 import inspect
 import sys
 from collections.abc import Callable
@@ -10,9 +9,10 @@ from typing import Any
 import fire
 
 from retina_monai import __version__
-from retina_monai.bundle.locate import find_bundle
+from retina_monai.bundle.locate import SHIPPED, find_bundle
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError
+from retina_monai.startup import UNUSED_IN_INFERENCE, import_monai
 
 
 def segment(
@@ -137,11 +137,9 @@ def _path(name: str | None) -> Path | None:
 
 def _run(bundle: str | None, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
     root = find_bundle(bundle)
-    gc.disable()  # these imports make a million objects that live for ever; collecting among them takes a second
+    import_monai(without=UNUSED_IN_INFERENCE if config == "inference" and root.parent == SHIPPED else ())
     from retina_monai.bundle.workflow import run_config
 
-    gc.freeze()
-    gc.enable()
     return run_config(root, config, overrides, recipe)
 
 

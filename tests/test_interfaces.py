@@ -12,6 +12,7 @@ from PIL import Image
 
 import retina_monai
 from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.workflow import open_workflow, run_config
 from retina_monai.errors import InputError
 from tests.commands import COMMAND, bundle_command, run, segment, snapshot
 from tests.phantoms import dice, labelled_folder, load_mask, phantom, read_rows, save
@@ -35,14 +36,22 @@ def test_every_interface_gives_the_same_mask_on_any_path(bundle, tmp_path):
 
 @pytest.mark.parametrize("bundle", shipped_bundles())
 def test_the_fast_path_gives_pytorchs_mask(bundle, tmp_path):
-    from retina_monai.bundle.workflow import run_config
-
     photograph = save(tmp_path / "eye.png", SAMPLE)
     for engine in ("onnxruntime", "pytorch"):
         options = {"exported": engine == "onnxruntime", "device": "cpu", "output_dir": tmp_path / engine}
         run_config(SHIPPED / bundle, "inference", {"dataset_dir": photograph, **options})
         assert json.loads((tmp_path / engine / "run.json").read_text())["engine"] == engine
     assert dice(*(load_mask(tmp_path / engine / "eye_vessels.png") for engine in ("onnxruntime", "pytorch"))) > 0.999
+
+
+@pytest.mark.parametrize("bundle", shipped_bundles())
+def test_the_half_precision_of_a_gpu_gives_the_same_vessels(bundle):
+    part = open_workflow(SHIPPED / bundle, "inference", {"device": "cpu", "exported": False}).parser.get_parsed_content
+    patch = torch.as_tensor(part("preprocessing")({"image": SAMPLE})["image"][None, :, 192:320, 192:320]).float()
+    network = part("network")
+    full = network(patch)
+    network.dtype, network.network = torch.float16, network.network.half()
+    assert dice(full.numpy() > 0, network(patch).numpy() > 0) > 0.995
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

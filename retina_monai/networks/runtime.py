@@ -15,7 +15,7 @@ onnxruntime.disable_telemetry_events()  # for a program that imported it before 
 
 
 class TrainedNetwork:
-    """Call it on a batch, from any thread. ONNX Runtime runs it on a CPU, and PyTorch elsewhere.
+    """Call it on a batch, from any thread. ONNX Runtime runs it on a CPU, and PyTorch in half precision on CUDA.
 
     Args:
         exported: false runs PyTorch on a CPU too.
@@ -33,6 +33,7 @@ class TrainedNetwork:
     ) -> None:
         self.weights, self.device = Path(weights), select_device(device)
         self.weights_hash = load_weights(network, self.weights)
+        self.dtype = torch.float16 if self.device.type == "cuda" else torch.float32
         self.session = None
         if exported and self.device.type == "cpu":
             options = onnxruntime.SessionOptions()
@@ -42,11 +43,11 @@ class TrainedNetwork:
             model = current_export(network, self.weights, self.weights_hash)
             self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         else:
-            self.network = fold(network).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.network = fold(network).to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.engine = "onnxruntime" if self.session else "pytorch"
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
         if self.session:
             return torch.from_numpy(self.session.run(None, {"image": images.numpy()})[0])
         with torch.inference_mode():
-            return self.network(images)
+            return self.network(images.to(self.dtype)).float()

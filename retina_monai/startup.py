@@ -1,0 +1,36 @@
+"""Importing MONAI in half the time, for a process that ends with its command."""
+
+import gc
+import importlib
+import sys
+
+# MONAI imports these whenever they are installed, for parts of it that no shipped bundle segments with.
+UNUSED_IN_INFERENCE = (
+    "ignite",
+    "itk",
+    "jsonschema",
+    "matplotlib",
+    "nibabel",
+    "onnx",
+    "pandas",
+    "pydicom",
+    "scipy",
+    "skimage",
+    "sklearn",
+    "tensorboard",
+    "torchvision",
+)
+
+
+def import_monai(without: tuple[str, ...] = ()) -> None:
+    """MONAI takes the packages in `without` for missing. Others can still import them afterwards."""
+    hidden = [name for name in without if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()  # the import makes a million objects that live for ever; collecting among them takes a second
+    try:
+        importlib.import_module("monai.bundle")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        gc.freeze()
+        gc.enable()
