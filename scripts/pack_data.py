@@ -31,7 +31,7 @@ def pack(data: str, packed: str, diameter: int = 1024, quality: int = 85) -> Non
         pixels = read_photograph(case["image"]).pixels
         factor = min(1, diameter / find_fov(pixels).diameter)
         files = {"image": _encode(pixels[..., ::-1], factor, ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality])}
-        for role in {"label", "region"} & case.keys():
+        for role in {"label", "label2", "region"} & case.keys():
             files[role] = _encode(
                 read_mask(case[role]).view(np.uint8) * 255, factor, ".png", [cv2.IMWRITE_PNG_BILEVEL, 1]
             )

@@ -46,7 +46,8 @@ class TrainingData:
         items = self._load_all(training_cases(dataset_dir) + held_out)
         learned = set(seen.learned_from)
         self.training, self.validation = split_by_subject(items, validation_fraction, learned, set(seen.chosen_on))
-        logger.info("Training on %d images and validating on %d.", len(self.training), len(self.validation))
+        self.training_images = len({item["pixel_hash"] for item in self.training})  # one may be given twice
+        logger.info("Training on %d images and validating on %d.", self.training_images, len(self.validation))
         if known := sum(item["pixel_hash"] in learned for item in self.validation):
             logger.warning("The starting weights learned from %d validation images, which flatters the score.", known)
 

@@ -35,7 +35,7 @@ def _save(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
     if validation.before is not None:
         scores = f"{validation.before:.4f} before, {scores} after"
     summary = (
-        f"Trained for {trainer.budget.steps} steps on {len(data.training)} images. "
+        f"Trained for {trainer.budget.steps} steps on {data.training_images} images. "
         f"Validation Dice on {len(data.validation)} images: {scores}."
     )
     if not validation.best_step:
