@@ -59,4 +59,4 @@ photograph.read_photograph(sys.argv[1] + "/b")
 """
     run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
     assert run.stdout == "(120, 160, 3)\n"
-    assert "InputError: this format needs a package" in run.stderr
+    assert "install it with: pip install" in run.stderr
