@@ -25,7 +25,7 @@ def rephotograph(plane: np.ndarray, random: RandomState) -> np.ndarray:
     if random.rand() < 0.4:
         plane *= np.exp(random.uniform(0, 0.25) * smooth_noise(random, shape, 96))
     if random.rand() < 0.3:
-        plane = cv2.GaussianBlur(plane, None, random.uniform(0.4, 1.6))
+        plane = cv2.GaussianBlur(plane, None, log_uniform(random, 0.4, 2.5))
     if random.rand() < 0.4:  # fewer pixels across the field
         factor = random.uniform(0.5, 0.9)
         plane = cv2.resize(cv2.GaussianBlur(plane, None, 0.35 / factor), None, fx=factor, fy=factor)
