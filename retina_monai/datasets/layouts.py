@@ -80,6 +80,7 @@ PUBLIC_SETS = (
             "image": _ANY + r"image/(?P<id>STAR \d\d_\w{3})",
             "label": _ANY + r"GT/(?P<id>STAR \d\d_\w{3})_GT",
             "region": _ANY + r"mask_OD/(?P<id>STAR \d\d_\w{3})_ODMask",
+            "unused_mask": _ANY + r"mask/(?P<id>STAR \d\d_\w{3})_Mask",
         },
         split=_test_from(IOSTAR_FIRST_TEST),
         subject=lambda name: name[:7],

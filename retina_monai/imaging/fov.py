@@ -165,7 +165,7 @@ def _inside_rim(rim: _Rim) -> np.ndarray:
     angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
     circle = rim.centre + rim.radius * np.column_stack([np.cos(angles), np.sin(angles)])
     inside, outside = rim.levels_at(-4), rim.levels_at(4)
-    level = min(1.25 * np.percentile(outside, 90) + 3, (np.median(inside) + np.median(outside)) / 2)
+    level = min(1.5 * np.percentile(outside, 90) + 3, (np.median(inside) + np.median(outside)) / 2)
     visible = _contours(rim.difference * fill_outline(circle + 0.5, rim.difference.shape), level) or [rim.contour]
     # Where the hull runs along the circle it grows, so that it trims only where the field really ends sooner.
     hull = cv2.convexHull(visible[0])[:, 0]

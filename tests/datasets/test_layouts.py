@@ -99,3 +99,7 @@ def test_a_table_cannot_send_results_out_of_their_folder(tmp_path):
     (tree(tmp_path, "lists/cohort.csv") / "lists/cohort.csv").write_text("path\n../x/1/a.jpg\n../x/2/a.jpg\nb.jpg\n")
     found = find_photographs(tmp_path / "lists/cohort.csv")
     assert [case["place"].as_posix() for case in found] == ["1/a.jpg", "2/a.jpg", "b.jpg"]
+
+
+def test_a_public_sets_masks_are_not_photographs(real_data):
+    assert len(find_photographs(real_data / "IOSTAR")) == 30
