@@ -92,6 +92,7 @@ class Runner:
                 "output_dir": trained,
                 "max_steps": steps,
                 "max_epochs": 2,
+                "threshold": 0.5,  # a bundle's own was chosen for its shipped weights
             }
             settings |= {"fov_diameter_px": PLAN["fov_diameter_px"].get(set_name), **declared.get("overrides", {})}
             print(arm, set_name, run_config(SHIPPED / declared["bundle"], "train", settings, self.recipe))
