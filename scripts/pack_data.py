@@ -25,7 +25,7 @@ SETS = ("CHASE_DB1", "HRF", "FIVES", "STARE", "IOSTAR", "ARIA")
 ORIGINALS = "originals.json"
 
 
-def pack(data: str, packed: str, diameter: int = 1024, quality: int = 85) -> None:
+def pack(data: str, packed: str, diameter: int = 1024, quality: int = 84) -> None:
     originals = {}
     for case in (case for name in SETS for case in find_cases(Path(data, name))):
         pixels = read_photograph(case["image"]).pixels
