@@ -24,7 +24,7 @@ class ProgressBar:
         self.bar = progress_bar("Training", total=1000, initial=self._position(trainer), bar_format=layout, miniters=0)
 
     def _position(self, trainer: RetinaTrainer) -> int:
-        return min(1000, round(1000 * trainer.budget.progress))
+        return round(1000 * trainer.budget.progress)
 
     def _update(self, trainer: RetinaTrainer) -> None:
         figures = {

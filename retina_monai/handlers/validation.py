@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from ignite.engine import Events
@@ -61,5 +60,5 @@ def _dice(item: Item) -> float:
     found, truth = np.packbits(item["pred"]), item["truth"]
     if item["scored"] is not None:
         found, truth = found & item["scored"], truth & item["scored"]
-    hits, found_count, true_count = (cv2.countNonZero(np.unpackbits(bits)) for bits in (found & truth, found, truth))
-    return 2 * hits / max(found_count + true_count, 1)
+    hits, found_count, true_count = (np.count_nonzero(np.unpackbits(bits)) for bits in (found & truth, found, truth))
+    return 2 * int(hits) / max(int(found_count + true_count), 1)

@@ -98,7 +98,7 @@ def _best_rim(small: np.ndarray) -> _Rim | None:
         for level in LEVELS:
             for contour in _contours(difference, level):
                 rim = _fit_circle(contour, difference)
-                if rim and len(rim.points) > (len(best.points) if best else 0) and _is_rim(rim):
+                if rim and (best is None or len(rim.points) > len(best.points)) and _is_rim(rim):
                     best = rim
             if best and best.share > 0.9:
                 return best

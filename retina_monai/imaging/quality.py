@@ -43,22 +43,23 @@ def describe(rgb: np.ndarray, fov: FieldOfView) -> Appearance:
     inner = cv2.erode(geometry.working_fov(), _square(NEIGHBOURHOOD_PX), borderValue=0)[::2, ::2] > 0
     if not inner.any():
         return Appearance()
-    finest, fine, coarse, light = (cv2.GaussianBlur(grey.astype(np.float32), None, s)[::2, ::2] for s in SIGMAS)
-    brightness = light[inner]
+    plane = grey.astype(np.float32)
+    finest, fine, coarse, light = (cv2.GaussianBlur(plane, None, sigma)[::2, ::2] for sigma in SIGMAS)
+    brightness, dark_detail = light[inner], light - fine
 
     def depth(detail: np.ndarray, percentile: int) -> float:
         shares, place = detail[inner] / (brightness + 4), (len(brightness) - 1) * percentile // 100
         return max(float(np.partition(shares, place)[place]), 1e-6)
 
-    has_detail = cv2.dilate(light - fine, _square(NEIGHBOURHOOD_PX // 2 + 1))[inner] > 1
-    contrast = depth(light - fine, 98)
+    has_detail = cv2.dilate(dark_detail, _square(NEIGHBOURHOOD_PX // 2 + 1))[inner] > 1
+    contrast = depth(dark_detail, 98)
     red, _, blue, _ = cv2.mean(np.ascontiguousarray(twice[::16, ::16]), np.uint8(inner[::4, ::4]))
     return Appearance(
         sharpness=depth(fine - finest, 95) / depth(coarse - fine, 95),
         contrast=contrast,
         exposure=float(np.median(brightness)) / 255,
         usable_area=float(np.mean(has_detail & (brightness > DARK) & (brightness < BURNT))) * _share_seen(geometry),
-        dark_over_bright=contrast / depth(fine - light, 98),
+        dark_over_bright=contrast / depth(-dark_detail, 98),
         blue_over_red=blue / max(red, 1),
     )
 

@@ -181,8 +181,9 @@ def test_two_processes_see_other_patches_and_end_with_the_same_weights(bundle, d
     assert not torch.equal(first.pop("batch"), second.pop("batch"))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
     shipped = torch.load(SHIPPED / bundle / "models/model.pt")
-    moved = [not torch.equal(value, shipped[name]) for name, value in first["network"].items()]
-    assert np.mean(moved) > 0.9  # a trained attention gate may be saturated, and get no gradient
+    unmoved = [name for name, value in first["network"].items() if torch.equal(value, shipped[name])]
+    assert len(unmoved) < 0.1 * len(shipped)
+    assert all(".attention." in name for name in unmoved)  # a trained gate may be saturated, and get no gradient
     assert record(tmp_path / "out")["training"]["steps"] == 4
 
 
