@@ -38,8 +38,10 @@ def compare_inference(bundle: str) -> None:
     # MONAI would pad on both sides, and a shifted image gives a slightly different mask.
     image = torch.nn.functional.pad(torch.as_tensor(item["image"])[None], (0, -columns % 32, 0, -rows % 32))
     ours, logits = timed(partial(inferer, image, part("network")))
-    for window in [part("window")] if isinstance(inferer, PatchInferer) else [512, max(image.shape)]:
-        stock = SlidingWindowInferer(window, sw_batch_size=4, overlap=0.25, mode="gaussian")
+    is_patchwise = isinstance(inferer, PatchInferer)
+    overlap = inferer.overlap if is_patchwise else 0.25
+    for window in [part("window")] if is_patchwise else [512, max(image.shape)]:
+        stock = SlidingWindowInferer(window, sw_batch_size=4, overlap=overlap, mode="gaussian")
         seconds, theirs = timed(partial(stock, image, part("network_def").eval()))
         a, b = (
             part("postprocessing")(item | {"pred": pred[0, :, :rows, :columns]})["pred"] for pred in (logits, theirs)
