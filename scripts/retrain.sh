@@ -17,6 +17,7 @@ done
 
 # HRF comes twice, as its labels have the most thin vessels. FIVES/test is named, as a test split must be.
 learn="['$chase','$data/HRF','$data/HRF','$data/FIVES/test']"
+[ "$bundle" != mranet ] || learn="['$chase',${learn#[}" # small windows are slow to learn CHASE_DB1's light reflexes
 choose="['$data/STARE','$data/IOSTAR','$data/ARIA']"
 [ "$bundle" = vessel_lite ] || choose=$data/STARE # the papers' networks are slow to validate
 

@@ -15,6 +15,8 @@ from retina_monai.networks.blocks import (
     same_conv,
 )
 
+NORM_MOMENTUM = 0.02  # a few small patches give noisy statistics, so average over more batches than PyTorch would
+
 
 class ChannelAttention(nn.Module):
     """ECA: a 1D convolution along the channels' maxima and means over the window."""
@@ -176,6 +178,8 @@ class MRANet(nn.Module):
         for module in self.modules():
             if isinstance(module, Recomputable):
                 module.recompute = recompute
+            elif isinstance(module, nn.BatchNorm2d):
+                module.momentum = NORM_MOMENTUM
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         outputs = []
