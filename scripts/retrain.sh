@@ -16,11 +16,11 @@ for id in {01..07}{L,R}_2ndHO {08..10}{L,R}_1stHO; do
 done
 
 # HRF comes twice, as its labels have the most thin vessels. FIVES/test is named, as a test split must be.
-learn="['$chase','$data/HRF','$data/HRF','$data/FIVES/test']"
-[ "$bundle" != mranet ] || learn="['$chase',${learn#[}" # small windows are slow to learn CHASE_DB1's light reflexes
+learn="'$chase','$data/HRF','$data/HRF','$data/FIVES/test'"
+[ "$bundle" != mranet ] || learn="'$chase',$learn" # it fits CHASE_DB1 least well, so that comes twice too
 choose="['$data/STARE','$data/IOSTAR','$data/ARIA']"
 [ "$bundle" = vessel_lite ] || choose=$data/STARE # the papers' networks are slow to validate
 
 exec "${PYTHON:-$configs/../../../.venv/bin/python}" -m monai.bundle run training \
   --config_file "['$configs/train.json','$configs/recipe_scratch.json']" \
-  --dataset_dir "$learn" --validation_dir "$choose" --output_dir "$out" "$@"
+  --dataset_dir "[$learn]" --validation_dir "$choose" --output_dir "$out" "$@"
