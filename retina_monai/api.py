@@ -9,9 +9,9 @@ import numpy as np
 
 from retina_monai.bundle.locate import find_bundle
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.cores import usable_cores
-from retina_monai.engines.segmenter import Segmentation, Segmenter
+from retina_monai.core.threads import usable_cores
 from retina_monai.errors import unburied
+from retina_monai.inference.segmenter import Segmentation, Segmenter
 
 _loading = threading.Lock()
 

@@ -83,7 +83,7 @@ def measure(*masks: str, out: str, images: str | None = None, um_per_px: str | N
         images: The photographs, from which to find the field of view of masks that segment did not make.
         um_per_px: Micrometres on the retina for each pixel.
     """
-    from retina_monai.results.masks import measure_masks
+    from retina_monai.workflows.measure import measure_masks
 
     return measure_masks([Path(name) for name in masks], Path(out), images=_path(images), um_per_px=um_per_px)
 

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 import retina_monai
-from retina_monai.cores import progress_bar
+from retina_monai.core.threads import progress_bar
 from retina_monai.datasets import scoring_cases, training_cases
 from retina_monai.io.photograph import read_photograph
 

@@ -134,7 +134,7 @@ def test_a_wrong_call_is_one_sentence_and_status_2(tmp_path, words, complaint):
 
 
 def test_help_and_the_light_commands_import_no_torch():
-    modules = "retina_monai.cli, retina_monai.evaluation, retina_monai.results.masks, retina_monai.report.cohort"
+    modules = "retina_monai.cli, retina_monai.evaluation, retina_monai.workflows.measure, retina_monai.report.cohort"
     assert run(sys.executable, "-c", f"import sys, {modules}; sys.exit('torch' in sys.modules)").returncode == 0
     done = run(*COMMAND, "segment", "--help")
     assert done.returncode == 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.evaluation import output
 from retina_monai.evaluation.pooling import Pool
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER, Score, score_image

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import Case, scoring_cases
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.pairing import check_complete, pair_predictions

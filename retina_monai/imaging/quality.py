@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_monai.core.columns import Column
 from retina_monai.imaging.fov import FieldOfView, fill_outline
 from retina_monai.imaging.geometry import Geometry
-from retina_monai.measure.columns import Column
 
 COLUMNS = {
     "sharpness": Column("ratio", "The depth of fine dark detail over that of detail twice as coarse."),

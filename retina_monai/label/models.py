@@ -12,8 +12,8 @@ import retina_monai
 from retina_monai.bundle.locate import DEFAULT_BUNDLE, SHIPPED, find_bundle, shipped_bundles
 from retina_monai.bundle.output import WEIGHTS, WORK_FOLDER
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.engines.segmenter import Segmentation
 from retina_monai.errors import InputError, unburied
+from retina_monai.inference.segmenter import Segmentation
 
 ROUND_FILE = f"{WORK_FOLDER}/round.json"
 

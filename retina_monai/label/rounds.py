@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from retina_monai.bundle.output import WEIGHTS
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import Case, split_by_subject, subject_of, training_cases
 from retina_monai.errors import InputError, listing, positive_number, unburied
 from retina_monai.io.files import write_json

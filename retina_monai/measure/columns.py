@@ -1,18 +1,11 @@
 """What each measurement means, in words for a report and a paper."""
 
-from dataclasses import dataclass
-
+from retina_monai.core.columns import Column
 from retina_monai.measure.centrelines import LEAST_SEGMENT, SMOOTHING
 from retina_monai.measure.fractal import BOX_SIZES, GRID_ANGLES
 from retina_monai.measure.grid import FIELD, PINHOLE_AREA
 from retina_monai.measure.tree import JUNCTION_REACH, LEAST_BRANCH
 from retina_monai.measure.width import LARGE_VESSEL_LENGTH
-
-
-@dataclass(frozen=True)
-class Column:
-    unit: str
-    definition: str
 
 
 def _in_each_unit(name: str, definition: str) -> dict[str, Column]:

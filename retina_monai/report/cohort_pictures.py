@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_mask

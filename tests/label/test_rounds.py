@@ -55,7 +55,7 @@ def test_a_stopped_round_counts_as_having_trained(tmp_path, novice, monkeypatch)
     def stop(self):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("retina_monai.engines.trainer.RetinaTrainer.run", stop)
+    monkeypatch.setattr("retina_monai.training.trainer.RetinaTrainer.run", stop)
     with pytest.raises(KeyboardInterrupt):
         train_round(model, folder.root, {})
     assert model.served() == novice

@@ -13,8 +13,8 @@ from retina_monai.measure import METHODS
 from retina_monai.report import cohort_pictures
 from retina_monai.report.cohort import write_report
 from retina_monai.report.cohort_table import Table, mixing_warnings, split_by_camera
-from retina_monai.results.masks import measure_masks
 from retina_monai.results.table import write_results
+from retina_monai.workflows.measure import measure_masks
 from tests.phantoms import phantom, read_rows, save
 
 ODD_NAME = "a #1?%20 'é&"

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from retina_monai import cli
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import FieldOfView
-from retina_monai.results.masks import measure_masks
 from retina_monai.results.measured import measured_cells, unmeasured
 from retina_monai.results.table import verdict
+from retina_monai.workflows.measure import measure_masks
 from tests.phantoms import disc, load_mask, phantom, read_rows, save
 
 RETINA_PX = np.count_nonzero(disc((400, 480), (200, 240), 190))

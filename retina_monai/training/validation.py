@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from ignite.engine import Events
 
-from retina_monai.engines import processes
-from retina_monai.engines.segmenter import Segmenter
-from retina_monai.engines.trainer import RetinaTrainer
+from retina_monai import processes
 from retina_monai.errors import InputError
+from retina_monai.inference.segmenter import Segmenter
 from retina_monai.networks.weights import copy_weights
+from retina_monai.training.trainer import RetinaTrainer
 from retina_monai.transforms.planes import Item
 
 

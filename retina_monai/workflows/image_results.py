@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.datasets import Case
-from retina_monai.engines.segmenter import Segmentation, Segmenter
 from retina_monai.errors import InputError, root_cause
+from retina_monai.inference.segmenter import Segmentation, Segmenter
 from retina_monai.io import outputs
 from retina_monai.io.files import write_atomically
 from retina_monai.io.photograph import pixel_hash

@@ -2,13 +2,14 @@
 
 import json
 
+from retina_monai import processes
 from retina_monai.bundle.output import OutputBundle
 from retina_monai.datasets import subject_of
-from retina_monai.engines import processes
-from retina_monai.engines.data import TrainingData
-from retina_monai.engines.trainer import RetinaTrainer
-from retina_monai.handlers import Checkpoint, Validation
 from retina_monai.io.tables import write_table
+from retina_monai.training.checkpoint import Checkpoint
+from retina_monai.training.data import TrainingData
+from retina_monai.training.trainer import RetinaTrainer
+from retina_monai.training.validation import Validation
 
 # A run may go on from other paths or on another device.
 INCIDENTAL = ("bundle_root", "dataset_dir", "validation_dir", "output_dir", "device", "workers", "_meta_")

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from ignite.engine import Events
 
-from retina_monai.cores import progress_bar
-from retina_monai.engines import processes
-from retina_monai.engines.trainer import RetinaTrainer
+from retina_monai import processes
+from retina_monai.core.threads import progress_bar
+from retina_monai.training.trainer import RetinaTrainer
 
 EVERY_TENTH_STEP = Events.ITERATION_COMPLETED(every=10)
 

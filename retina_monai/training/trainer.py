@@ -10,11 +10,11 @@ from monai.engines import SupervisedTrainer
 from monai.inferers import Inferer
 from torch.nn.parallel import DistributedDataParallel
 
-from retina_monai.cores import usable_cores
+from retina_monai import processes
+from retina_monai.core.threads import usable_cores
 from retina_monai.devices import gains_from_bfloat16, select_device
-from retina_monai.engines import processes
-from retina_monai.engines.budget import Budget
-from retina_monai.engines.data import PatchBatches
+from retina_monai.training.budget import Budget
+from retina_monai.training.data import PatchBatches
 
 Batch = dict[str, torch.Tensor]
 ENDLESS = 2**60

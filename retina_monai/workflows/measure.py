@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai import __version__
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError, positive_number, unburied
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.files import write_json

@@ -8,17 +8,17 @@ from typing import Any
 
 import torch
 
-from retina_monai.cores import map_in_threads
+from retina_monai import processes
+from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import Case
-from retina_monai.engines import processes
-from retina_monai.engines.image_results import ImageResults
-from retina_monai.engines.segmenter import Segmenter
 from retina_monai.errors import InputError, positive_number
+from retina_monai.inference.segmenter import Segmenter
 from retina_monai.measure import check_scale
 from retina_monai.results.folder import begin_run
 from retina_monai.results.names import claim_stems, read_claims
 from retina_monai.results.records import Record, append_records, read_records
 from retina_monai.results.table import Row, Summary, with_user_columns, write_results
+from retina_monai.workflows.image_results import ImageResults
 
 logger = logging.getLogger(__name__)
 

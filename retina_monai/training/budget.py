@@ -2,7 +2,7 @@
 
 from time import monotonic
 
-from retina_monai.engines import processes
+from retina_monai import processes
 from retina_monai.errors import InputError, positive_number
 
 WARM_UP = 0.03

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from retina_monai import processes
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.datasets import scoring_cases
-from retina_monai.engines import processes
 from retina_monai.errors import InputError
 from retina_monai.evaluation import Evaluation, evaluate
 from retina_monai.evaluation.output import check_free

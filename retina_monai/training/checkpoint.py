@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from ignite.engine import Events
 
-from retina_monai.engines import processes
-from retina_monai.engines.trainer import RetinaTrainer
+from retina_monai import processes
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically
 from retina_monai.networks.weights import serialise
+from retina_monai.training.trainer import RetinaTrainer
 
 logger = logging.getLogger(__name__)
 

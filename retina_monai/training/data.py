@@ -9,7 +9,7 @@ import torch
 from monai.transforms import Compose
 
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.cores import map_in_threads
+from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import Case, split_by_subject, training_cases
 from retina_monai.datasets.labelled import Sources
 from retina_monai.errors import InputError, listing, root_cause

@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 
-from retina_monai.engines import processes
-from retina_monai.engines.trainer import Batch, RetinaTrainer, descend
+from retina_monai import processes
 from retina_monai.losses import AdversarialLoss
+from retina_monai.training.trainer import Batch, RetinaTrainer, descend
 
 logger = logging.getLogger(__name__)
 

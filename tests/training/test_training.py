@@ -11,11 +11,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import retina_monai
 from retina_monai.bundle.locate import SHIPPED, shipped_bundles
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.engines.budget import Budget
-from retina_monai.engines.gan import Equilibrium, frozen
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.photograph import pixel_hash
 from retina_monai.networks import CNNDiscriminator
+from retina_monai.training.budget import Budget
+from retina_monai.training.gan import Equilibrium, frozen
 from tests.commands import TORCHRUN, bundle_command, run, snapshot
 from tests.phantoms import dice, labelled_folder, phantom, read_rows, save
 
@@ -122,7 +122,7 @@ def test_every_faulty_label_is_named_before_training(tmp_path):
 
 def test_a_time_budget_completes_its_schedule(monkeypatch):
     budget, factors, clock = Budget(max_minutes=1), [], iter(np.arange(0, 100, 0.5))
-    monkeypatch.setattr("retina_monai.engines.budget.monotonic", lambda: next(clock))
+    monkeypatch.setattr("retina_monai.training.budget.monotonic", lambda: next(clock))
     budget.start()
     while budget.progress < 1:
         factors.append(budget.learning_rate_factor)

@@ -1,0 +1,26 @@
+"""One photograph, and what its folder, table or data set says of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Point = tuple[float, float]  # x and y in the file's own pixels, upright, from its top left corner
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    image: Path
+    input: str  # the photograph's name as the user knows it
+    id: str = ""
+    source: Path | None = None  # the file, folder or table that the user named
+    place: str = ""  # the photograph's path as the result folder mirrors it, with its suffix
+    cells: Mapping[str, str] | None = None  # a cohort table's own; None for a case that no table or datalist gave
+    fault: str = ""  # why it can only fail, such as a table's row without a path
+    subject: str | None = None
+    split: str | None = None  # train, validation or test
+    labels: Mapping[str, Path] = field(default_factory=dict)  # by kind: vessels, artery_vein or disc
+    points: Mapping[str, Point] = field(default_factory=dict)  # labelled centres, by kind: disc or fovea
+    second_label: Path | None = None  # another observer's vessels
+    region: Path | None = None  # where the vessel label counts
+    fov_diameter_px: float | None = None
+    um_per_px: float | None = None

@@ -1,1 +1,0 @@
-"""Segmenting one image, a cohort, and training. Named as in MONAI."""

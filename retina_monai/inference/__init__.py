@@ -1,0 +1,5 @@
+"""From a photograph to its layers: prepare, forward, restore."""
+
+from retina_monai.inference.segmenter import Segmentation, Segmenter
+
+__all__ = ["Segmentation", "Segmenter"]
