@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from retina_monai.core.field import FieldOfView
 from retina_monai.datasets import Case
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.maps import read_prediction
 from retina_monai.evaluation.predictions import Prediction
-from retina_monai.imaging.fov import FieldOfView, find_fov
+from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_label, read_mask
 from retina_monai.io.photograph import read_photograph
 from retina_monai.metrics import Traced, count_overlap, count_scores

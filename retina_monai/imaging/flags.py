@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from retina_monai.imaging.fov import FieldOfView
+from retina_monai.core.field import FieldOfView
 from retina_monai.imaging.geometry import Geometry
 from retina_monai.imaging.quality import COLUMNS, describe
 from retina_monai.measure.scale import FIELD_MM

@@ -1,4 +1,4 @@
-"""Finding the field of view: the part of a photograph that shows retina."""
+"""Finding the field of view."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,28 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_monai.core.field import FieldOfView, fill_outline
+
 THUMBNAIL_PX = 400
 # The rim is a sharp circle at some level of difference from the surround, but cameras differ in which.
 LEVELS = (24, 12, 48, 6, 34, 64, 3, 17, 96)
 MAX_SURROUND = 64
 RIM_TOLERANCE_PX = 1.2
-SUBPIXEL_BITS = 4
-
-
-@dataclass(frozen=True)
-class FieldOfView:
-    """A convex outline of (x, y) points, in pixels from the image's top left corner.
-
-    `diameter` is that of the whole circle, also where the frame cuts it. `is_scale_known` is false where no round
-    rim was seen, so that the diameter is only a guess.
-    """
-
-    outline: np.ndarray
-    diameter: float
-    is_scale_known: bool
-
-    def mask(self, shape: tuple[int, ...]) -> np.ndarray:
-        return fill_outline(self.outline, shape).view(bool)
 
 
 @dataclass(frozen=True)
@@ -44,13 +29,6 @@ class _Rim:
         places = self.points + offset * (self.points - self.centre) / self.radius
         x, y = np.clip(places, 0, np.array(self.difference.shape[::-1]) - 1).round().astype(int).T
         return self.difference[y, x].astype(float)
-
-
-def fill_outline(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Draw a convex outline as 1 on 0."""
-    centres = np.clip(outline - 0.5, np.floor(outline.min(axis=0)), np.ceil(outline.max(axis=0)) - 1)
-    points = np.round(centres * 2**SUBPIXEL_BITS).astype(np.int32)
-    return cv2.fillConvexPoly(np.zeros(shape[:2], np.uint8), points, 1, shift=SUBPIXEL_BITS)
 
 
 def find_fov(rgb: np.ndarray) -> FieldOfView:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_monai.core.field import FieldOfView, fill_outline
 from retina_monai.errors import InputError
-from retina_monai.imaging.fov import FieldOfView, fill_outline
 
 MAX_WORKING_PIXELS = 40_000_000
 

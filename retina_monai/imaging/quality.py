@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retina_monai.core.columns import Column
-from retina_monai.imaging.fov import FieldOfView, fill_outline
+from retina_monai.core.field import FieldOfView, fill_outline
 from retina_monai.imaging.geometry import Geometry
 
 COLUMNS = {

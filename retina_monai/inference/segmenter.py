@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from monai.inferers import Inferer
 
+from retina_monai.core.field import FieldOfView
 from retina_monai.devices import select_device
 from retina_monai.imaging.flags import Quality, check_result
-from retina_monai.imaging.fov import FieldOfView
 from retina_monai.io.picture import Picture
 from retina_monai.measure import Measurements, measure_vessels
 from retina_monai.transforms.planes import Item

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from retina_monai.core.field import FieldOfView
 from retina_monai.errors import InputError
-from retina_monai.imaging.fov import FieldOfView
 from retina_monai.measure import COLUMNS, check_scale, measure_vessels
 from retina_monai.results.table import Row
 

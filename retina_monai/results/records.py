@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.imaging.fov import FieldOfView
+from retina_monai.core.field import FieldOfView
 from retina_monai.results.folder import RECORDS
 
 

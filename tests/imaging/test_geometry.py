@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from retina_monai.core.field import FieldOfView
 from retina_monai.errors import InputError
-from retina_monai.imaging.fov import FieldOfView
 from retina_monai.imaging.geometry import Geometry, resize
 from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise
 from tests.phantoms import dice, disc

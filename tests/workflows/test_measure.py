@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retina_monai import cli
+from retina_monai.core.field import FieldOfView
 from retina_monai.errors import InputError
-from retina_monai.imaging.fov import FieldOfView
 from retina_monai.results.measured import measured_cells, unmeasured
 from retina_monai.results.table import verdict
 from retina_monai.workflows.measure import measure_masks
