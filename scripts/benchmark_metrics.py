@@ -19,7 +19,8 @@ import cv2
 import numpy as np
 
 from retina_monai import cores
-from retina_monai.datasets import Case, scoring_cases
+from retina_monai.core.case import Case
+from retina_monai.datasets import scoring_cases
 from retina_monai.evaluation import evaluate
 from retina_monai.io.labels import read_mask
 from retina_monai.metrics import Traced, count_overlap, count_scores, overlap_figures, ranking_figures
@@ -47,8 +48,8 @@ def measure_memory(dataset: Path, cases: list[Case], core_count: int) -> None:
         pool.submit(int).result()
         pixels = 0
         for case in cases:
-            scores = drawn_scores(read_mask(case["label"]))
-            cv2.imwrite(f"{maps}/{case['id']}_probability.png", scores)
+            scores = drawn_scores(read_mask(case.labels["vessels"]))
+            cv2.imwrite(f"{maps}/{case.id}_probability.png", scores)
             pixels += scores.size
         peak, seconds = pool.submit(evaluate_alone, Path(maps), dataset, core_count).result()
     print(f"{len(cases)} images, {pixels / 1e6:.0f} MP, {core_count} cores: {peak:.0f} MB, {seconds:.0f} s CPU")
@@ -65,7 +66,7 @@ def ours(labels: list[np.ndarray], maps: list[np.ndarray]) -> dict[str, np.ndarr
 def compare_speed(cases: list[Case]) -> None:
     from sklearn import metrics  # here, to keep it out of the process whose memory is measured
 
-    labels = [read_mask(case["label"]) for case in cases]
+    labels = [read_mask(case.labels["vessels"]) for case in cases]
     maps = [drawn_scores(label) for label in labels]
     truth, scores = (np.concatenate(arrays, axis=None) for arrays in (labels, maps))
     start = time.process_time()

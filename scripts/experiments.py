@@ -72,10 +72,13 @@ class Runner:
     def dataset(self, name: str) -> Path:
         """The set itself or, where it is to be split in halves by name, a datalist that does so."""
         source = self.data / name.removesuffix(HALVED)
-        cases = sorted(find_cases(source), key=lambda case: case["id"])
-        if not name.endswith(HALVED) and any(case.get("split") == "test" for case in cases):
+        cases = sorted(find_cases(source), key=lambda case: case.id)
+        if not name.endswith(HALVED) and any(case.split == "test" for case in cases):
             return source
-        entries = [{key: str(case[key]) for key in ("image", "label", "id", "subject") if case[key]} for case in cases]
+        entries = [
+            {"image": str(case.image), "label": str(case.labels["vessels"]), "id": case.id, "subject": case.subject}
+            for case in cases
+        ]
         write_json(
             self.out / f"{name}.json", {"training": entries[: len(cases) // 2], "test": entries[len(cases) // 2 :]}
         )
@@ -101,7 +104,7 @@ class Runner:
     def segment(self, bundle: Path, dataset: Path, set_name: str, folder: Path, damage: list[float] | None) -> None:
         if (folder / "time.json").exists():
             return
-        images = [case["image"] for case in scoring_cases(dataset)]
+        images = [case.image for case in scoring_cases(dataset)]
         images = [damaged(path, folder / "photographs", *damage) for path in images] if damage else images
         settings = {"dataset_dir": images, "output_dir": folder / "masks", "probability": True}
         start = time.perf_counter()

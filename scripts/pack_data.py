@@ -28,16 +28,14 @@ ORIGINALS = "originals.json"
 def pack(data: str, packed: str, diameter: int = 1024, quality: int = 84) -> None:
     originals = {}
     for case in (case for name in SETS for case in find_cases(Path(data, name))):
-        pixels = read_photograph(case["image"]).pixels
+        pixels = read_photograph(case.image).pixels
         factor = min(1, diameter / find_fov(pixels).diameter)
-        files = {"image": _encode(pixels[..., ::-1], factor, ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality])}
-        for role in {"label", "label2", "region"} & case.keys():
-            files[role] = _encode(
-                read_mask(case[role]).view(np.uint8) * 255, factor, ".png", [cv2.IMWRITE_PNG_BILEVEL, 1]
-            )
-        for role, content in files.items():  # under their old names: the reader goes by content
-            write_atomically(Path(packed, case[role].relative_to(data)), content)
-        copy = read_photograph(Path(packed, case["image"].relative_to(data)))
+        files = {case.image: _encode(pixels[..., ::-1], factor, ".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality])}
+        for path in filter(None, [case.labels.get("vessels"), case.second_label, case.region]):
+            files[path] = _encode(read_mask(path).view(np.uint8) * 255, factor, ".png", [cv2.IMWRITE_PNG_BILEVEL, 1])
+        for path, content in files.items():  # under their old names: the reader goes by content
+            write_atomically(Path(packed, path.relative_to(data)), content)
+        copy = read_photograph(Path(packed, case.image.relative_to(data)))
         originals[pixel_hash(copy.pixels)] = pixel_hash(pixels)
     write_json(Path(packed, ORIGINALS), originals)
     print(f"{sum(path.stat().st_size for path in Path(packed).rglob('*') if path.is_file()) / 1e6:.1f} MB in {packed}")

@@ -84,7 +84,7 @@ def main() -> None:
     drifts: dict[str, list[np.ndarray]] = {name: [] for name in CHANGES | DAMAGE}
     flagged: dict[str, list[bool]] = {name: [] for name in drifts}
     for case in progress_bar("Photographs", cases):
-        rgb = read_photograph(case["image"]).pixels
+        rgb = read_photograph(case.image).pixels
         plain = retina_monai.segment(rgb)
         before = np.array([*map(plain.measure().values.get, MEASURES)], float)
         for name, change in (CHANGES | DAMAGE).items():

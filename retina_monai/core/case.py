@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 Point = tuple[float, float]  # x and y in the file's own pixels, upright, from its top left corner
 
@@ -24,3 +25,15 @@ class Case:
     region: Path | None = None  # where the vessel label counts
     fov_diameter_px: float | None = None
     um_per_px: float | None = None
+    pixel_hash: str = ""  # once the photograph has been read
+
+    def as_item(self) -> dict[str, Any]:
+        """The dictionary that MONAI's transforms take. It has a key only for what the case has."""
+        labels = {"label" if kind == "vessels" else kind: path for kind, path in self.labels.items()}
+        optional: dict[str, Any] = {
+            "region": self.region,
+            "fov_diameter_px": self.fov_diameter_px,
+            "um_per_px": self.um_per_px,
+        }
+        optional |= {"points": self.points or None}
+        return {"image": self.image} | labels | {key: value for key, value in optional.items() if value is not None}

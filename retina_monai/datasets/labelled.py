@@ -3,9 +3,11 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from retina_monai.datasets.layouts import Case, pair, recognise
+from retina_monai.core.case import Case
+from retina_monai.datasets.layouts import pair, recognise
 from retina_monai.datasets.lists import TABLE_SUFFIXES, read_cohort, read_datalist
 from retina_monai.datasets.served import FINAL, LABELS, is_served, saved_labels, served_cases, without_saved_labels
 from retina_monai.errors import InputError, listing
@@ -46,11 +48,9 @@ def find_cases(source: Path) -> list[Case]:
 def _labelled_so_far(folder: Path, files: list[Path]) -> list[Case]:
     """Final labels only: a model that learned from its own proposals, or was scored on them, would seem perfect."""
     cases, final = served_cases(folder, files), saved_labels(folder, files).get(FINAL, {})
-    for case in cases:
-        if case["id"] in final:
-            case["label"] = final.pop(case["id"])
+    cases = [replace(case, labels={"vessels": final.pop(case.id)}) if case.id in final else case for case in cases]
     _warn_of(list(final.values()))
-    if not (labelled := [case for case in cases if "label" in case]):
+    if not (labelled := [case for case in cases if case.labels]):
         raise InputError(f"no photograph in {folder} has a label in {LABELS}/{FINAL} yet")
     logger.info("%d of the %d photographs in %s are labelled so far.", len(labelled), len(cases), folder)
     return labelled
@@ -65,7 +65,7 @@ def training_cases(sources: Sources) -> list[Case]:
     """All but the test split of each source."""
     cases = []
     for source in as_paths(sources):
-        if not (found := [case for case in find_cases(source) if case.get("split") != "test"]):
+        if not (found := [case for case in find_cases(source) if case.split != "test"]):
             raise InputError(f"{source} has no images outside its test split, and that is never trained on")
         cases += found
     return _all_labelled(cases)
@@ -76,10 +76,12 @@ def scoring_cases(source: Path) -> list[Case]:
     cases = find_cases(source)
     if not cases:
         raise InputError(f"{source} lists no images")
-    return _all_labelled([case for case in cases if case.get("split") == "test"] or cases)
+    return _all_labelled([case for case in cases if case.split == "test"] or cases)
 
 
 def _all_labelled(cases: list[Case]) -> list[Case]:
-    if unlabelled := [case["image"] for case in cases if "label" not in case]:
+    if faulty := [case for case in cases if case.fault]:
+        raise InputError(f"{faulty[0].input}: {faulty[0].fault}")
+    if unlabelled := [case.image for case in cases if not case.labels]:
         raise InputError(f"no label was found for {listing(unlabelled)}")
     return cases

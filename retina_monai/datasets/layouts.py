@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 from retina_monai.io.files import split_suffix
 
-Case = dict[str, Any]
 SPLIT_NAMES = {"train": "train", "training": "train", "val": "validation", "validation": "validation", "test": "test"}
 LABEL_ENDING = re.compile(r"[ _.-](labels?|masks?|gt|seg|segmentation|vessels?|manual1?|1stho|ah|bdp)$", re.IGNORECASE)
 MASK_ENDING = re.compile(r"[ _.-](pred.*|segmented|bin|binary|out|output|result|2ndho|manual2|vk|bss)$", re.IGNORECASE)
@@ -81,6 +80,7 @@ PUBLIC_SETS = (
             "label": _ANY + r"GT/(?P<id>STAR \d\d_\w{3})_GT",
             "region": _ANY + r"mask_OD/(?P<id>STAR \d\d_\w{3})_ODMask",
             "unused_mask": _ANY + r"mask/(?P<id>STAR \d\d_\w{3})_Mask",
+            "disc": _ANY + r"disc/(?P<id>STAR \d\d_\w{3})",
         },
         split=_test_from(IOSTAR_FIRST_TEST),
         subject=lambda name: name[:7],
@@ -128,24 +128,31 @@ def recognise(folder: Path, files: list[Path]) -> list[tuple[Layout, list[tuple[
 
 def pair(folder: Path, layout: Layout, roles: list[tuple[str, re.Match[str], Path]]) -> tuple[list[Case], list[Path]]:
     """The cases, and the labels that belong to no image."""
-    cases: dict[tuple[str, str], Case] = {}
+    names: dict[tuple[str, str], str] = {}
+    files: dict[tuple[str, str], dict[str, Path]] = {}
     strays = []
     for role, match, path in sorted(roles, key=lambda found: found[0] != "image"):
         part, name = (match.groupdict().get("part") or "").lower(), match["id"]
+        key = (part, name.casefold())
         if role == "image":
-            case = cases.setdefault((part, name.casefold()), _new_case(layout, part, name, path.relative_to(folder)))
-        elif not (
-            case := cases.get((part, name.casefold()), cases.get((part, LABEL_ENDING.sub("", name).casefold()), {}))
-        ):
+            names.setdefault(key, name)
+        elif key not in names and (key := (part, LABEL_ENDING.sub("", name).casefold())) not in names:
             strays.append(path)
             continue
         # Users often keep STARE's gzipped files beside the unpacked ones.
-        if role in case and case[role] != path.with_suffix(""):
-            raise InputError(f"{case[role]} and {path} are both the {role} of '{case['id']}'; keep one")
-        case.setdefault(role, path)
-    return list(cases.values()), strays
+        if (first := files.setdefault(key, {}).setdefault(role, path)) not in (path, path.with_suffix("")):
+            raise InputError(f"{first} and {path} are both the {role} of '{names[key]}'; keep one")
+    return [_new_case(folder, layout, key[0], name, files[key]) for key, name in names.items()], strays
 
 
-def _new_case(layout: Layout, part: str, name: str, relative: Path) -> Case:
-    split = SPLIT_NAMES.get(part) or layout.split(name)
-    return {"id": name, "input": relative.as_posix(), "split": split, "subject": layout.subject(name)}
+def _new_case(folder: Path, layout: Layout, part: str, name: str, files: dict[str, Path]) -> Case:
+    return Case(
+        image=files["image"],
+        input=files["image"].relative_to(folder).as_posix(),
+        id=name,
+        split=SPLIT_NAMES.get(part) or layout.split(name),
+        subject=layout.subject(name),
+        labels={"vessels": files["label"]} if "label" in files else {},
+        second_label=files.get("label2"),
+        region=files.get("region"),
+    )

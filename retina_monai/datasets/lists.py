@@ -3,8 +3,10 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
-from retina_monai.datasets.layouts import SPLIT_NAMES, Case
+from retina_monai.core.case import Case
+from retina_monai.datasets.layouts import SPLIT_NAMES
 from retina_monai.errors import InputError, positive_number, unburied
 from retina_monai.io.files import split_suffix
 from retina_monai.io.tables import read_table, read_text
@@ -17,13 +19,14 @@ NOT_GIVEN = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 def read_cohort(table: Path) -> list[Case]:
     cases = []
     for line, row in read_table(table, ("path", "label", "id", "subject", "eye", *SCALE_COLUMNS)).items():
+        cells = {name: row[name] for name in row if name not in ("path", *SCALE_COLUMNS)}
+        if not row["path"]:
+            cases.append(Case(image=table, input=f"{table.name}, line {line}", cells=cells, fault="the path is empty"))
+            continue
+        given = {name: cell for name, cell in row.items() if cell.lower() not in NOT_GIVEN}
         with unburied(f"{table}, line {line}"):
-            if not row["path"]:
-                raise InputError("the path is empty")
-            given = {name: cell for name, cell in row.items() if cell.lower() not in NOT_GIVEN}
-            case = _case(table, row["path"], given)
-            case |= {name: positive_number(name, given[name]) for name in SCALE_COLUMNS if name in given}
-        cases.append(case | {"columns": {name: row[name] for name in row if name not in ("path", *SCALE_COLUMNS)}})
+            scale = {name: positive_number(name, given[name]) for name in SCALE_COLUMNS if name in given}
+        cases.append(_case(table, row["path"], given, cells=cells, **scale))
     return cases
 
 
@@ -42,7 +45,7 @@ def read_datalist(path: Path) -> list[Case]:
             if not isinstance(entry, dict) or not isinstance(entry.get("image"), str):
                 raise InputError(f"{path}: '{section}' must be a list of entries that each have one 'image' path")
             given = {name: str(value).strip() for name, value in entry.items() if value not in (None, "")}
-            cases.append(_case(path, given.get("image", ""), given) | {"split": SPLIT_NAMES[section]})
+            cases.append(_case(path, given.get("image", ""), given, split=SPLIT_NAMES[section], cells={}))
     return cases
 
 
@@ -52,11 +55,15 @@ def _unique_keys(path: Path, pairs: list[tuple[str, object]]) -> dict[str, objec
     return found
 
 
-def _case(listing: Path, image: str, given: dict[str, str]) -> Case:
-    path = _beside(listing, image)
-    case = {"image": path, "input": image, "id": given.get("id", split_suffix(Path(image))[0])}
-    case["subject"] = given.get("subject")
-    return case | ({"label": _beside(listing, given["label"])} if "label" in given else {})
+def _case(listing: Path, image: str, given: dict[str, str], **fields: Any) -> Case:
+    return Case(
+        image=_beside(listing, image),
+        input=image,
+        id=given.get("id", split_suffix(Path(image))[0]),
+        subject=given.get("subject"),
+        labels={"vessels": _beside(listing, given["label"])} if "label" in given else {},
+        **fields,
+    )
 
 
 def _beside(listing: Path, name: str) -> Path:

@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-from retina_monai.datasets.layouts import RC_SLO, Case, pair, recognise
+from retina_monai.core.case import Case
+from retina_monai.datasets.layouts import RC_SLO, pair, recognise
 from retina_monai.errors import InputError
 from retina_monai.io.files import split_suffix
 from retina_monai.results.names import without_outputs
@@ -35,11 +37,13 @@ def served_cases(folder: Path, files: list[Path]) -> list[Case]:
     """A case for each photograph, without its saved label. A labelled set keeps its own labels, subjects and split."""
     files = without_saved_labels(without_outputs(files))
     sets = [(layout, roles) for layout, roles in recognise(folder, files) if layout is not RC_SLO]
-    known = {case["image"]: case for layout, roles in sets for case in pair(folder, layout, roles)[0]}
+    known = {case.image: case for layout, roles in sets for case in pair(folder, layout, roles)[0]}
     labels = {path for _, roles in sets for role, _, path in roles if role != "image"}
     photographs = {path.relative_to(folder).as_posix(): path for path in files if path not in labels}
     ids = _ids(list(photographs), read_ids(folder))
-    return [known.get(path, {}) | {"image": path, "input": name, "id": ids[name]} for name, path in photographs.items()]
+    return [
+        replace(known.get(path) or Case(image=path, input=name), id=ids[name]) for name, path in photographs.items()
+    ]
 
 
 def read_ids(folder: Path) -> dict[str, str]:

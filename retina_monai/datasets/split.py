@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Collection
 
-from retina_monai.datasets.layouts import Case
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 
 EYE_MARK = re.compile(r"(?<![a-z])(?:left|right|od|os|le|re|l|r)(?![a-z])")
@@ -15,9 +15,9 @@ logger = logging.getLogger(__name__)
 
 def subject_of(case: Case) -> str:
     """The given subject. Failing that, the id up to its mark of the eye, so that `12_left` joins `12_right`."""
-    if subject := case.get("subject"):
+    if subject := case.subject:
         return subject.casefold()
-    parts = [part.strip(" _.-/") for part in EYE_MARK.split(case["id"].casefold())]
+    parts = [part.strip(" _.-/") for part in EYE_MARK.split(case.id.casefold())]
     # A person is told by a number. Without one before the mark, as in `eye_left_12`, it comes after.
     return parts[0] if any(map(str.isdigit, parts[0])) else "_".join(filter(None, parts))
 
@@ -30,7 +30,7 @@ def split_by_subject(
     A subject's side depends on its own name alone, so it stays there when more labels are added. A source's own
     validation split comes before that, and so does the side that the starting weights have seen a subject on.
     """
-    if unknown := sum(not case.get("subject") for case in cases):
+    if unknown := sum(not case.subject for case in cases):
         logger.warning(
             "The subjects of %d images are unknown: each counts as a person of its own, unless names differ only "
             "from a mark of the eye on (12_left, 12_right). A cohort table can give a 'subject' column.",
@@ -41,9 +41,9 @@ def split_by_subject(
         raise InputError("training needs labelled images of at least two subjects, one of them for validation")
 
     def has(name: str, hashes: Collection[str]) -> bool:
-        return any(case["pixel_hash"] in hashes for case in groups[name])
+        return any(case.pixel_hash in hashes for case in groups[name])
 
-    held = {name for name, group in groups.items() if any(case.get("split") == "validation" for case in group)}
+    held = {name for name, group in groups.items() if any(case.split == "validation" for case in group)}
     if not held:
         unlearned = [name for name in groups if not has(name, learned)]
         held = {name for name in unlearned if has(name, chosen_on) or _draw(name) < fraction}
@@ -67,7 +67,7 @@ def _groups(cases: list[Case]) -> dict[str, list[Case]]:
 
     owners: dict[str, str] = {}
     for case in cases:
-        first, second = sorted([root(owners.setdefault(case["pixel_hash"], subject_of(case))), root(subject_of(case))])
+        first, second = sorted([root(owners.setdefault(case.pixel_hash, subject_of(case))), root(subject_of(case))])
         if first != second:
             merged[second] = first
     groups: dict[str, list[Case]] = {}

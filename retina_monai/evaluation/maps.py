@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retina_monai.errors import InputError, unburied
-from retina_monai.evaluation.predictions import Prediction
+from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.io.files import read_picture
 from retina_monai.io.labels import MAX_CLASS_INDEX, read_mask
 
@@ -14,7 +14,7 @@ CERTAIN = 2**16 - 1
 HALF = 2**15
 
 
-def read_prediction(prediction: Prediction, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray | None]:
+def read_prediction(prediction: PredictionFiles, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray | None]:
     """A probability map without a mask beside it is cut at one half: never at a threshold fitted to the labels."""
     scores = None
     if prediction.probability:

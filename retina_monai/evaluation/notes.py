@@ -8,7 +8,7 @@ import numpy as np
 from retina_monai.datasets import subject_of
 from retina_monai.errors import listing
 from retina_monai.evaluation.pooling import Pool
-from retina_monai.evaluation.predictions import Prediction
+from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.evaluation.scoring import PREDICTIONS
 from retina_monai.evaluation.selection import Selection
 
@@ -25,13 +25,13 @@ def write_notes(selection: Selection, pools: dict[str, Pool], folders: dict[str,
 
 
 def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
-    seen = {subject_of(case) for case in selection.left_out}
-    if related := [case["input"] for case in pool.cases if subject_of(case) in seen]:
+    seen = {subject_of(one.case) for one in selection.left_out}
+    if related := [case.input for case in pool.cases if subject_of(case) in seen]:
         yield f"The weights have seen other images of the same subjects, which may flatter: {listing(related, NAMED)}."
     sensitivities = zip(pool.cases, pool.single_images()["fov"]["sensitivity"], strict=True)
-    if empty := [case["input"] for case, sensitivity in sensitivities if np.isnan(sensitivity)]:
+    if empty := [case.input for case, sensitivity in sensitivities if np.isnan(sensitivity)]:
         yield f"These labels are empty, and are scored as showing no vessels: {listing(empty, NAMED)}."
-    if unknown := sum(not case.get("subject") for case in pool.cases):
+    if unknown := sum(not case.subject for case in pool.cases):
         yield f"The subjects of {unknown} images are guessed from their names; a cohort table can give them."
     if (subjects := len(set(pool.subjects))) == 1:
         yield "One subject gives no intervals."
@@ -39,7 +39,7 @@ def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
         yield f"Intervals from only {subjects} subjects are too narrow."
 
 
-def _about_the_predictions(predictions: list[Prediction], pool: Pool) -> Iterator[str]:
+def _about_the_predictions(predictions: list[PredictionFiles], pool: Pool) -> Iterator[str]:
     images = list(zip(pool.cases, predictions, (_marked_share(fov) for fov, _ in pool.overlaps), strict=True))
     if not all(one.run for one in predictions):
         yield "Masks from elsewhere are all scored: nothing tells which images their model has seen."
@@ -48,15 +48,15 @@ def _about_the_predictions(predictions: list[Prediction], pool: Pool) -> Iterato
             "The bundle's record of training images is missing or belongs to other weights. Images that these weights "
             "learned from may have been scored, which would flatter them."
         )
-    if other := [case["input"] for case, one, _ in images if one.pixel_hash and one.pixel_hash != case["pixel_hash"]]:
+    if other := [case.input for case, one, _ in images if one.pixel_hash and one.pixel_hash != case.pixel_hash]:
         yield f"Paired by name alone, since the segmented photograph has other pixels: {listing(other, NAMED)}."
     if pool.maps and not pool.has_probabilities:
         yield f"Only {pool.maps} of {len(images)} images have a probability map, so there is no AUC."
     if cut := pool.maps - sum(one.probability not in (None, one.path) for one in predictions):
         yield f"Grey images without a mask beside them ({cut}) were read as probabilities and cut at 0.5."
-    if empty := [case["input"] for case, _, marked in images if not marked]:
+    if empty := [case.input for case, _, marked in images if not marked]:
         yield f"No vessel is predicted in: {listing(empty, NAMED)}."
-    if full := [case["input"] for case, _, marked in images if marked > 0.5]:
+    if full := [case.input for case, _, marked in images if marked > 0.5]:
         yield f"Most of the field is predicted as vessel, as in an inverted mask, in: {listing(full, NAMED)}."
 
 

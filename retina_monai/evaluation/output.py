@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from retina_monai.datasets import Case
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 
 FORMAT_KEY, FORMAT = "retina_monai_evaluation", 1
@@ -17,9 +17,9 @@ DIFFERENCES = "differences"
 DIFFERENCE_NAME = re.compile(r"\d+_[\w.-]*_difference\.png")
 
 
-def difference_name(number: int, case: Case) -> str:
-    name = re.sub(r"[^\w.-]+", "_", case["id"], flags=re.ASCII)[-80:]
-    return f"{DIFFERENCES}/{number:03}_{name}_difference.png"
+def difference_name(place: int, case: Case) -> str:
+    name = re.sub(r"[^\w.-]+", "_", case.id, flags=re.ASCII)[-80:]
+    return f"{DIFFERENCES}/{place + 1:03}_{name}_difference.png"
 
 
 def check_free(out: Path) -> None:

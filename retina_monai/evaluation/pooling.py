@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from retina_monai.datasets import Case, subject_of
+from retina_monai.core.case import Case
+from retina_monai.datasets import subject_of
 from retina_monai.evaluation.scoring import REGIONS, Score
 from retina_monai.measure import COLUMNS, agreement
 from retina_monai.metrics import bootstrap_intervals, coarsen, overlap_figures, paired_test, ranking_figures
@@ -19,6 +20,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.cases: list[Case] = []
+        self.places: list[int] = []  # of those cases, among all that are scored
         self.overlaps: list[np.ndarray] = []
         self.measured: list[tuple[Row, Row]] = []  # on the mask and on the label
         self.histogram = np.zeros((len(REGIONS), 2, LEVELS), np.int64)
@@ -26,7 +28,8 @@ class Pool:
         self._rankings: list[Figures] = []
         self._coarse: list[np.ndarray] = []
 
-    def add(self, case: Case, score: Score) -> None:
+    def add(self, place: int, case: Case, score: Score) -> None:
+        self.places.append(place)
         self.cases.append(case)
         self.overlaps.append(score.overlap)
         self.measured.append((score.measured, score.measured_on_label))

@@ -32,7 +32,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class PredictionFiles:
     stem: str  # below the folder of predictions, without the suffix
     path: Path  # a mask or, from another tool, perhaps a probability map
     probability: Path | None = None
@@ -41,7 +41,7 @@ class Prediction:
     row: dict[str, Any] = field(default_factory=dict)  # its cells of `results.csv`
 
 
-def find_predictions(folder: Path) -> list[Prediction]:
+def find_predictions(folder: Path) -> list[PredictionFiles]:
     """The folder may be a result folder, lie inside one, or hold several, as the folds of a cross-validation."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder" if folder.exists() else f"{folder} does not exist")
@@ -60,7 +60,9 @@ def find_predictions(folder: Path) -> list[Prediction]:
                 probability = written.get(PROBABILITY_ENDING)
                 name, mask = (run.folder / stem).relative_to(folder), run.folder / record.row.get("mask", stem)
                 probability = probability if probability in files else None
-                found.append(Prediction(name.as_posix(), mask, probability, run, record.pixel_hash, record.row))
+                found.append(PredictionFiles(name.as_posix(), mask, probability, run, record.pixel_hash, record.row))
                 for path in written.values():
                     files.pop(path, None)
-    return found + [Prediction(split_suffix(path.relative_to(folder))[0], path, run=without_records) for path in files]
+    return found + [
+        PredictionFiles(split_suffix(path.relative_to(folder))[0], path, run=without_records) for path in files
+    ]

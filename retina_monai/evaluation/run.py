@@ -41,17 +41,17 @@ def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | Non
     output.check_free(out)
     folders = {PREDICTIONS: predictions} | ({AGAINST: against} if against else {})
     selection = select(folders, dataset)
-    cases = [case | {"difference": output.difference_name(n, case)} for n, case in enumerate(selection.cases, 1)]
+    cases = selection.cases
     pools = {source: Pool() for source in (*folders, SECOND_OBSERVER)}
     with output.staged(out) as stage:
 
         def score(place: int) -> dict[str, Score]:
             paired = {source: found[place] for source, found in selection.predictions.items()}
-            return score_image(cases[place], paired, stage / cases[place]["difference"])
+            return score_image(cases[place], paired, stage / output.difference_name(place, cases[place]))
 
-        for case, scores in zip(cases, map_in_threads(score, range(len(cases)), "Scoring", MOST_THREADS), strict=True):
+        for place, scores in enumerate(map_in_threads(score, range(len(cases)), "Scoring", MOST_THREADS)):
             for source, one in scores.items():
-                pools[source].add(case, one)
+                pools[source].add(place, cases[place], one)
         pools = {source: pool for source, pool in pools.items() if pool.cases}
         summary, images = summarise(selection, pools, folders, dataset), image_rows(cases, pools)
         write_json(stage / output.SUMMARY, summary)

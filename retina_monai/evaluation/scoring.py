@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from retina_monai.core.case import Case
 from retina_monai.core.field import FieldOfView
-from retina_monai.datasets import Case
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.maps import read_prediction
-from retina_monai.evaluation.predictions import Prediction
+from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_label, read_mask
 from retina_monai.io.photograph import read_photograph
@@ -34,7 +34,7 @@ class Score:
     measured_on_label: Row
 
 
-def score_image(case: Case, predictions: dict[str, Prediction], difference: Path) -> dict[str, Score]:
+def score_image(case: Case, predictions: dict[str, PredictionFiles], difference: Path) -> dict[str, Score]:
     """Score each prediction and the second observer, and draw the first prediction's errors."""
     reference = _Reference(case, predictions[PREDICTIONS].row)
     scores = {}
@@ -44,9 +44,9 @@ def score_image(case: Case, predictions: dict[str, Prediction], difference: Path
         if source == PREDICTIONS:
             difference.write_bytes(encode_difference(mask, reference.label.mask, reference.region))
         del mask, levels
-    if "label2" in case:
-        with unburied(case["label2"]):
-            scores[SECOND_OBSERVER] = reference.score(read_label(case["label2"], reference.region), None)
+    if case.second_label:
+        with unburied(case.second_label):
+            scores[SECOND_OBSERVER] = reference.score(read_label(case.second_label, reference.region), None)
     return scores
 
 
@@ -55,12 +55,12 @@ class _Reference:
 
     def __init__(self, case: Case, row: Row) -> None:
         shape, self.field, self.um_per_px = _look_at(case, row)
-        with unburied(case.get("region", case["image"])):
-            self.region = read_mask(case["region"], shape) if "region" in case else self.field.mask(shape)
+        with unburied(case.region or case.image):
+            self.region = read_mask(case.region, shape) if case.region else self.field.mask(shape)
             if not self.region.any():
                 raise InputError("the field of view is empty")
-        with unburied(case["label"]):
-            self.label = Traced.of(read_label(case["label"], self.region))
+        with unburied(case.labels["vessels"]):
+            self.label = Traced.of(read_label(case.labels["vessels"], self.region))
         self.measured = self._measure(self.label.mask)
 
     def score(self, mask: np.ndarray, levels: np.ndarray | None) -> Score:
@@ -78,10 +78,10 @@ class _Reference:
 
 def _look_at(case: Case, row: Row) -> tuple[tuple[int, ...], FieldOfView, Any]:
     """The photograph's shape, field and scale. The data set's scale comes before the one given to `segment`."""
-    with unburied(case["image"]):
-        picture = read_photograph(case["image"])
+    with unburied(case.image):
+        picture = read_photograph(case.image)
     field = find_fov(picture.pixels)
-    diameter = case.get("fov_diameter_px") or row.get("fov_diameter_px") or field.diameter
+    diameter = case.fov_diameter_px or row.get("fov_diameter_px") or field.diameter
     if diameter != field.diameter:
         field = replace(field, diameter=diameter, is_scale_known=True)
-    return picture.pixels.shape[:2], field, case.get("um_per_px") or row.get("um_per_px") or picture.um_per_px
+    return picture.pixels.shape[:2], field, case.um_per_px or row.get("um_per_px") or picture.um_per_px

@@ -1,21 +1,29 @@
 """The images to score: all of a data set's, less those that the weights have seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import Case, scoring_cases
+from retina_monai.datasets import scoring_cases
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.pairing import check_complete, pair_predictions
-from retina_monai.evaluation.predictions import Prediction, find_predictions
+from retina_monai.evaluation.predictions import PredictionFiles, find_predictions
 from retina_monai.io.photograph import pixel_hash, read_photograph
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    case: Case
+    seen: str  # one of `WAYS_SEEN`
+    seen_by: str  # the source whose weights have seen it
 
 
 @dataclass(frozen=True)
 class Selection:
     cases: list[Case]
-    predictions: dict[str, list[Prediction]]  # for each source, one for each case
-    left_out: list[Case]  # with how each was `seen`, and by whom (`seen_by`)
+    predictions: dict[str, list[PredictionFiles]]  # for each source, one for each case
+    left_out: list[LeftOut]
 
 
 def select(folders: dict[str, Path], dataset: Path) -> Selection:
@@ -27,8 +35,8 @@ def select(folders: dict[str, Path], dataset: Path) -> Selection:
     pairings = {source: pair_predictions(cases, predictions) for source, predictions in found.items()}
     kept, left_out = [], []
     for place, case in enumerate(cases):
-        if source := next((source for source in folders if pairings[source][place].seen), None):
-            left_out.append(case | {"seen": pairings[source][place].seen, "seen_by": source})
+        if seen := [LeftOut(case, way, source) for source in folders if (way := pairings[source][place].seen)]:
+            left_out.append(seen[0])
         else:
             kept.append(place)
     if not kept:
@@ -45,5 +53,5 @@ def select(folders: dict[str, Path], dataset: Path) -> Selection:
 
 
 def _with_hash(case: Case) -> Case:
-    with unburied(case["image"]):
-        return case | {"pixel_hash": pixel_hash(read_photograph(case["image"]).pixels)}
+    with unburied(case.image):
+        return replace(case, pixel_hash=pixel_hash(read_photograph(case.image).pixels))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from retina_monai import __version__
-from retina_monai.datasets import Case
+from retina_monai.core.case import Case
 from retina_monai.evaluation.notes import write_notes
-from retina_monai.evaluation.output import FORMAT, FORMAT_KEY
+from retina_monai.evaluation.output import FORMAT, FORMAT_KEY, difference_name
 from retina_monai.evaluation.pooling import Pool, compare
 from retina_monai.evaluation.predictions import WAYS_SEEN
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER
@@ -22,15 +22,15 @@ def summarise(selection: Selection, pools: dict[str, Pool], folders: dict[str, P
     for source, folder in folders.items():
         runs = dict.fromkeys(one.run for one in selection.predictions[source] if one.run)
         parts[source] = {"predictions": str(folder), "runs": [run.facts for run in runs]} | parts[source]
-    left_out = [{name: case[name] for name in ("input", "seen", "seen_by")} for case in selection.left_out]
-    counts = {way: sum(case["seen"] == way for case in left_out) for way in WAYS_SEEN}
+    left_out = [{"input": one.case.input, "seen": one.seen, "seen_by": one.seen_by} for one in selection.left_out]
+    counts = {way: sum(one.seen == way for one in selection.left_out) for way in WAYS_SEEN}
     summary = {
         FORMAT_KEY: FORMAT,
         "version": __version__,
         "dataset": str(dataset),
         "notes": write_notes(selection, pools, folders),
         "left_out": {"total": len(left_out), **counts, "images": left_out},
-        "own_fov_masks": sum("region" in case for case in selection.cases),
+        "own_fov_masks": sum(bool(case.region) for case in selection.cases),
         **parts[PREDICTIONS],
         SECOND_OBSERVER: parts.get(SECOND_OBSERVER),
         AGAINST: parts.get(AGAINST),
@@ -41,15 +41,13 @@ def summarise(selection: Selection, pools: dict[str, Pool], folders: dict[str, P
 
 def image_rows(cases: list[Case], pools: dict[str, Pool]) -> list[Row]:
     """One row an image. The predictions' figures inside the field of view have the plain names."""
-    rows = {
-        case["difference"]: {"input": case["input"], "id": case["id"], "subject": case.get("subject")} for case in cases
-    }
+    rows = [{"input": case.input, "id": case.id, "subject": case.subject} for case in cases]
     for source, pool in pools.items():
         for region, figures in pool.single_images().items():
             prefix = "".join(f"{part}_" for part in (source, region) if part not in (PREDICTIONS, "fov"))
-            for place, case in enumerate(pool.cases):
-                rows[case["difference"]] |= {prefix + name: _plain(values[place]) for name, values in figures.items()}
-    return [row | {"difference": name} for name, row in rows.items()]
+            for number, place in enumerate(pool.places):
+                rows[place] |= {prefix + name: _plain(values[number]) for name, values in figures.items()}
+    return [row | {"difference": difference_name(place, cases[place])} for place, row in enumerate(rows)]
 
 
 def measurement_rows(pools: dict[str, Pool]) -> list[Row]:
@@ -59,7 +57,7 @@ def measurement_rows(pools: dict[str, Pool]) -> list[Row]:
     for source, pool in pools.items():
         cells += [(source, case, pair[0]) for case, pair in zip(pool.cases, pool.measured, strict=True)]
     return [
-        {"input": case["input"], "source": source} | {name: row[name] for name in (*COLUMNS, "message")}
+        {"input": case.input, "source": source} | {name: row[name] for name in (*COLUMNS, "message")}
         for source, case, row in cells
     ]
 

@@ -33,9 +33,9 @@ class ServedFolder:
     def scan(self) -> None:
         started, files = time.monotonic(), list(find_images(self.root))
         cases, recorded = served.served_cases(self.root, files), served.read_ids(self.root)
-        if (ids := recorded | {case["input"]: case["id"] for case in cases}) != recorded:
+        if (ids := recorded | {case.input: case.id for case in cases}) != recorded:
             write_json(self.root / IDS_FILE, ids)
-        self.photographs: dict[str, Path] = {case["id"]: case["image"] for case in cases}
+        self.photographs: dict[str, Path] = {case.id: case.image for case in cases}
         self.labels = served.saved_labels(self.root, files)
         self._next_scan = started + (time.monotonic() - started) / LISTING_SHARE
 

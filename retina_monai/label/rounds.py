@@ -2,6 +2,7 @@
 
 import logging
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from filelock import FileLock, Timeout
 from retina_monai.bundle.output import WEIGHTS
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
+from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import Case, split_by_subject, subject_of, training_cases
+from retina_monai.datasets import split_by_subject, subject_of, training_cases
 from retina_monai.errors import InputError, listing, positive_number, unburied
 from retina_monai.io.files import write_json
 from retina_monai.io.labels import read_mask
@@ -62,14 +64,14 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
     write_json(paths["dataset_dir"], {"training": _entries(sides[0]), "validation": _entries(sides[1])})
 
     data = workflow.parser.get_parsed_content("data")
-    if any(item["pixel_hash"] in learned for item in data.validation):
+    if any(item["case"].pixel_hash in learned for item in data.validation):
         raise InputError(
             f"{model.name} has been trained on the labelled photographs, so none can show that a new model is no "
             "worse; label a photograph of another person"
         )
     facts: dict[str, Any] = {
-        "trained_on": [item["pixel_hash"] for item in data.training],
-        "validated_on": [item["pixel_hash"] for item in data.validation],
+        "trained_on": [item["case"].pixel_hash for item in data.training],
+        "validated_on": [item["case"].pixel_hash for item in data.validation],
         "outcome": {"served": False, "message": f"{root.name} is under way, or did not finish."},
     }
     write_json(root / ROUND_FILE, facts)
@@ -81,20 +83,22 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
 
 def _labelled(folder: Path) -> list[Case]:
     def identified(case: Case) -> Case | None:
-        with unburied(case["image"]):
-            digest = pixel_hash(read_photograph(case["image"]).pixels)
-        with unburied(case["label"]):
-            return case | {"pixel_hash": digest} if read_mask(case["label"]).any() else None
+        with unburied(case.image):
+            digest = pixel_hash(read_photograph(case.image).pixels)
+        with unburied(case.labels["vessels"]):
+            return replace(case, pixel_hash=digest) if read_mask(case.labels["vessels"]).any() else None
 
     cases = training_cases(folder)
     found = list(map_in_threads(identified, cases, "Checking"))
-    if empty := [case["input"] for case, kept in zip(cases, found, strict=True) if not kept]:
+    if empty := [case.input for case, kept in zip(cases, found, strict=True) if not kept]:
         logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))
     return list(filter(None, found))
 
 
 def _entries(cases: list[Case]) -> list[dict[str, str]]:
-    return [{"image": str(case["image"]), "label": str(case["label"]), "subject": subject_of(case)} for case in cases]
+    return [
+        {"image": str(case.image), "label": str(case.labels["vessels"]), "subject": subject_of(case)} for case in cases
+    ]
 
 
 def _outcome(root: Path, trained: int, validated: int) -> dict[str, Any]:

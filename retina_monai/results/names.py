@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from retina_monai.core.case import Case
 from retina_monai.io.files import split_suffix, write_json
 from retina_monai.results.folder import RECORDS, find_run
 
@@ -36,7 +37,7 @@ def without_outputs(paths: list[Path]) -> list[Path]:
     return [path for path in paths if not (runs and is_output(path))]
 
 
-def claim_stems(folder: Path, cases: list[dict[str, Any]]) -> list[str]:
+def claim_stems(folder: Path, cases: list[Case]) -> list[str]:
     """The stem, below `folder`, of each case's outputs. They are recorded before any is written."""
     claims = read_claims(folder)
     owned: dict[str, list[str]] = {}
@@ -47,12 +48,12 @@ def claim_stems(folder: Path, cases: list[dict[str, Any]]) -> list[str]:
     taken |= {OUTPUT_ENDING.sub("", name).casefold() for name in files if OUTPUT_ENDING.search(name)}
     stems, seen = [], Counter[str]()
     for case in cases:
-        source = os.path.realpath(case["image"])
+        source = os.path.realpath(case.image)
         claim = {"source": source, "size": os.path.getsize(source) if os.path.isfile(source) else None}
         if seen[source] < len(owned.get(source, [])):  # a table may list one file twice
             stem = owned[source][seen[source]]
         else:
-            candidates = _candidates(case["place"])
+            candidates = _candidates(Path(case.place or "row"))
             stem = next(name for name in candidates if name.casefold() not in taken or _moved(claims.get(name), claim))
         seen[source] += 1
         claims[stem] = claim

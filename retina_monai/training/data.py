@@ -3,14 +3,16 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 from monai.transforms import Compose
 
 from retina_monai.bundle.record import TrainingRecord
+from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import Case, split_by_subject, training_cases
+from retina_monai.datasets import split_by_subject, training_cases
 from retina_monai.datasets.labelled import Sources
 from retina_monai.errors import InputError, listing, root_cause
 from retina_monai.io.photograph import pixel_hash
@@ -23,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 class TrainingData:
     """Reads and checks every case before training starts, and splits them into `training` and `validation`.
+
+    Each item has its `Case`, with its `pixel_hash`, under `case`.
 
     Args:
         validation_dir: data to validate on. Without it, subjects are held out of `dataset_dir`.
@@ -42,13 +46,15 @@ class TrainingData:
         if not dataset_dir:
             raise InputError("give a dataset_dir to train on")
         self.preprocessing, self.scale = preprocessing, {"fov_diameter_px": fov_diameter_px}
-        held_out = [case | {"split": "validation"} for case in training_cases(validation_dir)]
+        held_out = [replace(case, split="validation") for case in training_cases(validation_dir)]
         items = self._load_all(training_cases(dataset_dir) + held_out)
         learned = set(seen.learned_from)
-        self.training, self.validation = split_by_subject(items, validation_fraction, learned, set(seen.chosen_on))
-        self.training_images = len({item["pixel_hash"] for item in self.training})  # one may be given twice
+        sides = split_by_subject([item["case"] for item in items], validation_fraction, learned, set(seen.chosen_on))
+        by_case = {id(item["case"]): item for item in items}
+        self.training, self.validation = ([by_case[id(case)] for case in side] for side in sides)
+        self.training_images = len({item["case"].pixel_hash for item in self.training})  # one may be given twice
         logger.info("Training on %d images and validating on %d.", self.training_images, len(self.validation))
-        if known := sum(item["pixel_hash"] in learned for item in self.validation):
+        if known := sum(item["case"].pixel_hash in learned for item in self.validation):
             logger.warning("The starting weights learned from %d validation images, which flatters the score.", known)
 
     def _load_all(self, cases: list[Case]) -> list[Item]:
@@ -56,28 +62,28 @@ class TrainingData:
         if faults := [fault for fault in loaded if isinstance(fault, str)]:
             raise InputError("; ".join(faults[:20]) + (f"; and {len(faults) - 20} more" if len(faults) > 20 else ""))
         items = [item for item in loaded if isinstance(item, dict)]
-        if empty := [item["input"] for item in items if not item["label"].any()]:
+        if empty := [item["case"].input for item in items if not item["label"].any()]:
             logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))
-        if guessed := [item["input"] for item in items if not item["geometry"].fov.is_scale_known]:
+        if guessed := [item["case"].input for item in items if not item["geometry"].fov.is_scale_known]:
             logger.warning("No rim was found, so the scale is a guess without fov_diameter_px: %s", listing(guessed))
         return [item for item in items if item["label"].any()]
 
     def _load(self, case: Case) -> Item | str:
         try:
-            item = self.preprocessing(self.scale | case)
+            item = self.preprocessing(self.scale | case.as_item())
         except (InputError, RuntimeError) as error:
             if not isinstance(cause := root_cause(error), InputError):
                 raise
-            is_named = any(str(case[key]) in str(cause) for key in ("label", "region") if key in case)
-            return str(cause) if is_named else f"{case['image']}: {cause}"
-        item["pixel_hash"] = pixel_hash(item.pop("picture").pixels)
+            is_named = any(str(path) in str(cause) for path in (*case.labels.values(), case.region) if path)
+            return str(cause) if is_named else f"{case.image}: {cause}"
+        item["case"] = replace(case, pixel_hash=pixel_hash(item.pop("picture").pixels))
         # Full-size masks are needed only to validate, and take an eighth of the memory as bits.
         return item | {key: np.packbits(item[key]) for key in ("truth", "scored") if item[key] is not None}
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for side in (self.training, self.validation):
-            digest.update(str([item["pixel_hash"] for item in side]).encode())
+            digest.update(str([item["case"].pixel_hash for item in side]).encode())
             for item in side:
                 digest.update(item["truth"].data)
         return digest.hexdigest()

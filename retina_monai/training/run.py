@@ -27,7 +27,8 @@ def train(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
 
 def _write_split(data: TrainingData, output: OutputBundle) -> None:
     sides = {"train": data.training, "validation": data.validation}
-    rows = [item | {"subject": subject_of(item), "side": side} for side, items in sides.items() for item in items]
+    cases = [(item["case"], side) for side, items in sides.items() for item in items]
+    rows = [{"input": case.input, "subject": subject_of(case), "side": side} for case, side in cases]
     write_table(output.work_folder / "split.csv", ("input", "subject", "side"), rows)
 
 
@@ -48,6 +49,6 @@ def _save(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
         "validation_dice_before": validation.before,
         "validation_dice": validation.best,
     }
-    learned = [item["pixel_hash"] for item in data.training if validation.best_step]
-    output.save(validation.best_weights, learned, [item["pixel_hash"] for item in data.validation], facts, summary)
+    learned = [item["case"].pixel_hash for item in data.training if validation.best_step]
+    output.save(validation.best_weights, learned, [item["case"].pixel_hash for item in data.validation], facts, summary)
     return f"{summary} The bundle is {output.root}"

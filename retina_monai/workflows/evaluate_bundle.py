@@ -1,6 +1,7 @@
 """A bundle's `evaluation`: its own inference, scored by the code that scores anyone's masks."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ def evaluate_bundle(
         raise InputError("give a dataset_dir to score on, and an output_dir")
     check_free(Path(output_dir))
     predictions = Path(output_dir, "predictions")
-    cases = [case | {"place": _place(case["input"])} for case in scoring_cases(Path(dataset_dir))]
+    cases = [
+        replace(case, place=_place(case.input), source=Path(dataset_dir)) for case in scoring_cases(Path(dataset_dir))
+    ]
     workflow = open_workflow(
         Path(bundle_root), "inference", overrides | {"probability": True, "output_dir": predictions}
     )
@@ -33,5 +36,5 @@ def evaluate_bundle(
     return processes.on_first(lambda: evaluate(predictions, Path(dataset_dir), Path(output_dir)))
 
 
-def _place(name: str) -> Path:
-    return Path(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor)))
+def _place(name: str) -> str:
+    return Path(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor))).as_posix()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retina_monai.datasets import Case
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError, root_cause
 from retina_monai.inference.segmenter import Segmentation, Segmenter
 from retina_monai.io import outputs
@@ -52,7 +52,7 @@ class ImageResults:
 
     def make(self, case: Case, earlier: Record) -> Record:
         """Write the files of `earlier.stem`. Whatever goes wrong with this image alone makes a failed row."""
-        record = Record(earlier.stem, {}, self._stamp(case) or earlier.stamp, columns=case.get("columns", {}))
+        record = Record(earlier.stem, {}, self._stamp(case) or earlier.stamp, columns=dict(case.cells or {}))
         # What was written for this very input stays, also while the input is away, as an unplugged drive is.
         if record.stamp == earlier.stamp:
             record.endings, record.mask_hashes = earlier.endings, earlier.mask_hashes
@@ -66,19 +66,21 @@ class ImageResults:
         for ending in set(earlier.endings) - set(record.endings):  # they show an image that is no more
             self._rescue_if_edited(earlier, ending)
             (self.folder / (record.stem + ending)).unlink(missing_ok=True)
-        record.row["input"] = case["input"]
+        record.row["input"] = case.input
         return record
 
     def _stamp(self, case: Case) -> list[Any]:
         try:
-            status = case["image"].stat()
+            status = case.image.stat()
         except (OSError, ValueError):
             return []
-        scale = self.scale | case
+        scale = self.scale | case.as_item()
         return [status.st_size, status.st_mtime_ns, scale.get("fov_diameter_px"), scale.get("um_per_px")]
 
     def _segment(self, case: Case, record: Record, earlier: Record) -> None:
-        result, mask_ending = self.segmenter(self.scale | case), self.endings[0]
+        if case.fault:
+            raise InputError(case.fault)
+        result, mask_ending = self.segmenter(self.scale | case.as_item()), self.endings[0]
         files = {ending: self._encode(result, ending) for ending in self.endings}
         flags = dict(result.quality.flags)
         if rescued := self._rescue_if_edited(earlier, mask_ending, files[mask_ending]):
@@ -94,7 +96,7 @@ class ImageResults:
             record.row |= measured_cells(record.row, result.mask, result.field)
 
     def _describe(self, case: Case, result: Segmentation) -> Row:
-        source = "table" if "um_per_px" in case else "option" if "um_per_px" in self.scale else "dicom"
+        source = "table" if case.um_per_px else "option" if "um_per_px" in self.scale else "dicom"
         return {
             "eye": result.picture.eye,
             "camera": result.picture.camera,

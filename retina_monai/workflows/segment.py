@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from retina_monai import processes
+from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import Case
 from retina_monai.errors import InputError, positive_number
 from retina_monai.inference.segmenter import Segmenter
 from retina_monai.measure import check_scale
@@ -90,14 +90,16 @@ class CohortRunner:
         """This run's rows, after those of earlier runs on other inputs that are still there."""
         records, claims = read_records(self.folder), read_claims(self.folder)
         others = [stem for stem in claims.keys() - set(stems) if stem in records and records[stem].row.get("mask")]
-        kept: list[tuple[Case, str]] = [({}, stem) for stem in sorted(others) if os.path.exists(claims[stem]["source"])]
+        kept: list[tuple[Case | None, str]] = [
+            (None, stem) for stem in sorted(others) if os.path.exists(claims[stem]["source"])
+        ]
         rows: list[Row] = []
         originals: dict[str, str] = {}
         for case, stem in [*kept, *zip(cases, stems, strict=True)]:
             record = records.pop(stem)
-            row = record.row | {"input": case.get("input", record.row["input"])}
+            row = record.row | {"input": case.input if case else record.row["input"]}
             row["duplicate_of"] = originals.get(record.pixel_hash)
             if record.pixel_hash:
                 originals.setdefault(record.pixel_hash, row["input"])
-            rows.append(with_user_columns(row, case.get("columns", record.columns)))
+            rows.append(with_user_columns(row, dict(case.cells) if case and case.cells is not None else record.columns))
         return rows

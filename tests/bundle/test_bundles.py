@@ -52,7 +52,7 @@ def test_the_record_and_the_export_belong_to_the_weights(bundle, tmp_path, monke
 
 def test_shipped_weights_saw_only_what_they_may(real_data):
     def hashes(cases):
-        return {pixel_hash(read_photograph(case["image"]).pixels) for case in cases}
+        return {pixel_hash(read_photograph(case.image).pixels) for case in cases}
 
     allowed = hashes(training_cases([real_data / name for name in ("CHASE_DB1", "HRF", "FIVES/test")]))
     validation = hashes(training_cases([real_data / name for name in ("STARE", "IOSTAR", "ARIA")]))

@@ -14,8 +14,17 @@ def tree(root, *names):
     return root
 
 
+def files(case):
+    return {
+        "image": case.image,
+        "label": case.labels.get("vessels"),
+        "label2": case.second_label,
+        "region": case.region,
+    }
+
+
 def pairs(cases, role="label"):
-    return {case["image"].name: case[role].name for case in cases if role in case}
+    return {case.image.name: files(case)[role].name for case in cases if files(case)[role]}
 
 
 @pytest.mark.parametrize("name", ["CHASE_DB1", "HRF", "STARE", "IOSTAR", "ARIA"])
@@ -24,13 +33,13 @@ def test_public_sets_match_the_manifest(real_data, name):
         rows = [row for row in csv.DictReader(file) if row["dataset"] == name]
     roles = ("image", "label", "label2", "region")
     for split, cases in (("train", training_cases(real_data / name)), ("test", scoring_cases(real_data / name))):
-        found = {tuple(str(case[r].relative_to(real_data)) if r in case else "" for r in roles) for case in cases}
+        found = {tuple(str(p.relative_to(real_data)) if p else "" for p in files(case).values()) for case in cases}
         assert found == {tuple(row[role] for role in roles) for row in rows if row["split"] == split}
 
 
 def test_drive_as_it_is_downloaded_today(tmp_path):
-    files = ["images/21_training.tif", "1st_manual/21_manual1.gif", "mask/21_training_mask.gif"]
-    tree(tmp_path, *(f"training/{name}" for name in files), "test/images/01_test.tif", "test/mask/01_test_mask.gif")
+    names = ["images/21_training.tif", "1st_manual/21_manual1.gif", "mask/21_training_mask.gif"]
+    tree(tmp_path, *(f"training/{name}" for name in names), "test/images/01_test.tif", "test/mask/01_test_mask.gif")
     assert pairs(training_cases(tmp_path)) == {"21_training.tif": "21_manual1.gif"}
     assert pairs(training_cases(tmp_path), "region") == {"21_training.tif": "21_training_mask.gif"}
     with pytest.raises(InputError, match=r"no label.*01_test"):
@@ -42,8 +51,10 @@ def test_drive_as_it_is_downloaded_today(tmp_path):
 def test_fives_test_split_is_trained_on_only_when_named(tmp_path):
     for part in ("train", "test"):
         tree(tmp_path / part, "Original/1_A.png", "Ground truth/1_A.png", "Original/Thumbs.db")
-    assert [case["label"] for case in training_cases(tmp_path)] == [tmp_path / "train/Ground truth/1_A.png"]
-    assert [case["label"] for case in training_cases(tmp_path / "test")] == [tmp_path / "test/Ground truth/1_A.png"]
+    assert [case.labels["vessels"] for case in training_cases(tmp_path)] == [tmp_path / "train/Ground truth/1_A.png"]
+    assert [case.labels["vessels"] for case in training_cases(tmp_path / "test")] == [
+        tmp_path / "test/Ground truth/1_A.png"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +70,7 @@ def test_fives_test_split_is_trained_on_only_when_named(tmp_path):
 )
 def test_other_layouts_pair_up(tmp_path, image, label):
     [case] = training_cases(tree(tmp_path, image, label))
-    assert (case["image"], case["label"]) == (tmp_path / image, tmp_path / label)
+    assert (case.image, case.labels["vessels"]) == (tmp_path / image, tmp_path / label)
 
 
 def test_pairing_is_by_id_where_sort_order_differs(tmp_path):
@@ -81,24 +92,25 @@ def test_a_datalist_keeps_its_splits(tmp_path):
     sections = {"name": "eyes", "training": [entry["a"]], "validation": [entry["b"]], "test": [entry["c"]]}
     (tmp_path / "dataset.json").write_text(json.dumps(sections))
     cases = training_cases(tmp_path / "dataset.json")
-    assert [(case["label"], case["split"]) for case in cases] == [
+    assert [(case.labels["vessels"], case.split) for case in cases] == [
         (tmp_path / "labelsTr/a.png", "train"),
         (tmp_path / "labelsTr/b.png", "validation"),
     ]
     assert pairs(scoring_cases(tmp_path)) == {"c.png": "c.png"}
 
 
-def test_photographs_are_found_once_and_labels_are_not_among_them(tmp_path):
+def test_photographs_are_found_once_for_each_source_and_labels_are_not_among_them(tmp_path):
     tree(tmp_path, "images/a.jpg", "images/deep/b.ppm.gz", "labels/a.png", "notes.txt", ".cache/c.png")
     (tmp_path / "images/loop").symlink_to(tmp_path)
-    found = find_photographs([tmp_path, tmp_path / "images/a.jpg"])
-    assert [case["place"].as_posix() for case in found] == ["images/a.jpg", "images/deep/b.ppm.gz"]
+    found = find_photographs([tmp_path, tmp_path / "images/a.jpg", tmp_path])
+    assert [case.place for case in found] == ["images/a.jpg", "images/deep/b.ppm.gz", "a.jpg"]
+    assert [case.source for case in found] == [tmp_path, tmp_path, tmp_path / "images/a.jpg"]
 
 
 def test_a_table_cannot_send_results_out_of_their_folder(tmp_path):
     (tree(tmp_path, "lists/cohort.csv") / "lists/cohort.csv").write_text("path\n../x/1/a.jpg\n../x/2/a.jpg\nb.jpg\n")
     found = find_photographs(tmp_path / "lists/cohort.csv")
-    assert [case["place"].as_posix() for case in found] == ["1/a.jpg", "2/a.jpg", "b.jpg"]
+    assert [case.place for case in found] == ["1/a.jpg", "2/a.jpg", "b.jpg"]
 
 
 def test_a_public_sets_masks_are_not_photographs(real_data):

@@ -15,8 +15,8 @@ from retina_monai.errors import InputError
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     (tmp_path / "cohort.csv").write_text(text, "utf-8", newline="")
     [case] = read_cohort(tmp_path / "cohort.csv")
-    assert (case["image"], case["subject"], case["um_per_px"]) == (tmp_path / "eyes/a b.jpg", "007", 6.5)
-    assert case["columns"] == {"subject": "007", "Visit": "01"}
+    assert (case.image, case.subject, case.um_per_px) == (tmp_path / "eyes/a b.jpg", "007", 6.5)
+    assert case.cells == {"subject": "007", "Visit": "01"}
 
 
 @pytest.mark.parametrize(

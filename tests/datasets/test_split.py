@@ -1,17 +1,24 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from retina_monai.core.case import Case
 from retina_monai.datasets import split_by_subject, subject_of
 from retina_monai.errors import InputError
 
 
+def named(name, **fields):
+    return Case(image=Path(name), input=name, id=name, **{"pixel_hash": name} | fields)
+
+
 def eyes(people):
-    return [{"id": f"{n}{eye}", "subject": str(n), "pixel_hash": f"{n}{eye}"} for n in people for eye in "LR"]
+    return [named(f"{n}{eye}", subject=str(n)) for n in people for eye in "LR"]
 
 
 def subjects(cases):
-    return {case["subject"] for case in cases}
+    return {case.subject for case in cases}
 
 
 @given(st.sets(st.integers(0, 500), min_size=2, max_size=30))
@@ -35,7 +42,7 @@ def test_subjects_stay_on_their_side_as_more_are_added(people, more):
 @given(st.sets(st.integers(0, 500), min_size=2, max_size=5), st.sets(st.integers(501, 999), max_size=30))
 def test_a_bundles_record_keeps_even_a_stand_in_on_its_side(people, more):
     sides = split_by_subject(eyes(people), 0.2)
-    later = split_by_subject(eyes(people | more), 0.2, *({case["pixel_hash"] for case in side} for side in sides))
+    later = split_by_subject(eyes(people | more), 0.2, *({case.pixel_hash for case in side} for side in sides))
     assert all(subjects(before) <= subjects(after) for before, after in zip(sides, later, strict=True))
 
 
@@ -44,8 +51,8 @@ def test_the_share_is_as_asked():
 
 
 def test_copies_of_a_photograph_stay_together():
-    cases = [{"id": f"{copy}{n}", "pixel_hash": str(n)} for n in range(40) for copy in "xy"]
-    training, validation = ({case["pixel_hash"] for case in side} for side in split_by_subject(cases, 0.3))
+    cases = [named(f"{copy}{n}", pixel_hash=str(n)) for n in range(40) for copy in "xy"]
+    training, validation = ({case.pixel_hash for case in side} for side in split_by_subject(cases, 0.3))
     assert not training & validation
 
 
@@ -59,10 +66,10 @@ def test_copies_of_a_photograph_stay_together():
     ],
 )
 def test_two_eyes_are_joined_by_their_names(left, right, other):
-    assert subject_of({"id": left}) == subject_of({"id": right}) != subject_of({"id": other})
+    assert subject_of(named(left)) == subject_of(named(right)) != subject_of(named(other))
 
 
 def test_unknown_subjects_are_mentioned_and_one_subject_is_refused(caplog):
     with pytest.raises(InputError, match="two subjects"):
-        split_by_subject([{"id": f"1_{eye}", "pixel_hash": eye} for eye in ("OD", "OS")], 0.2)
+        split_by_subject([named(f"1_{eye}") for eye in ("OD", "OS")], 0.2)
     assert "subjects of 2 images are unknown" in caplog.text

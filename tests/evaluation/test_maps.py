@@ -3,13 +3,13 @@ import pytest
 
 from retina_monai.errors import InputError
 from retina_monai.evaluation.maps import read_prediction
-from retina_monai.evaluation.predictions import Prediction
+from retina_monai.evaluation.predictions import PredictionFiles
 from tests.evaluation.folders import SHAPE, eye, probability
 from tests.phantoms import save
 
 
 def read(path, array, **options):
-    return read_prediction(Prediction("a", save(path, array, **options)), SHAPE)
+    return read_prediction(PredictionFiles("a", save(path, array, **options)), SHAPE)
 
 
 @pytest.mark.parametrize(("kind", "top", "name"), [("u1", 255, "a.png"), ("u2", 65535, "a.png"), ("f4", 1, "a.tif")])

@@ -23,7 +23,7 @@ def served(root, *names):
 
 
 def labels_of(cases, root):
-    return {case["input"]: case["label"].relative_to(root).as_posix() for case in cases}
+    return {case.input: case.labels["vessels"].relative_to(root).as_posix() for case in cases}
 
 
 @pytest.fixture
@@ -43,8 +43,8 @@ def test_commands_use_final_labels_only_and_no_label_is_a_photograph(root, label
         folder.save_label(name, label, tag)
     expected = {"a.png": "labels/final/a.png", "images/c.png": "labels/final/images/c.png"}
     assert labels_of(training_cases(root), root) == labels_of(scoring_cases(root), root) == expected
-    assert [case["input"] for case in find_photographs(root)] == ["a.png", "b.png", "images/c.png", "later.png"]
-    assert sum(case["input"].startswith("eyes/") for case in find_photographs(tmp_path)) == 4
+    assert [case.input for case in find_photographs(root)] == ["a.png", "b.png", "images/c.png", "later.png"]
+    assert sum(case.input.startswith("eyes/") for case in find_photographs(tmp_path)) == 4
 
 
 def test_a_folder_of_another_monai_label_app_is_understood(root):
@@ -84,7 +84,7 @@ def test_a_label_never_passes_to_a_namesake(root, label):
 @given(st.sets(st.sampled_from([a + b for a in ("a", "A", "a.png", "a.png_") for b in (".png", ".PNG", ".jpg")])))
 def test_ids_differ_even_where_case_is_ignored(tmp_path_factory, names):
     root = tmp_path_factory.getbasetemp() / "absent"
-    assert len({case["id"].casefold() for case in served_cases(root, [root / name for name in names])}) == len(names)
+    assert len({case.id.casefold() for case in served_cases(root, [root / name for name in names])}) == len(names)
 
 
 def test_no_label_is_lost_to_a_later_save_or_a_removal(root, tmp_path):
