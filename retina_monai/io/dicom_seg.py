@@ -12,11 +12,21 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.tag import Tag
 
 from retina_monai import __version__
+from retina_monai.core.prediction import ARTERIES, DISC, VEINS, VESSELS
 from retina_monai.errors import InputError
 from retina_monai.io.dicom import numbers
 from retina_monai.io.picture import Header
 
-PRODUCT, LABEL = "retina-monai", "Retinal vessels"
+PRODUCT = "retina-monai"
+TISSUE, STRUCTURE = ("85756007", "SCT", "Tissue"), ("91723000", "SCT", "Anatomical Structure")
+# A label, a category and a type. DICOM has codes only for the central retinal artery and vein, which end at the disc,
+# so their branches are an artery and a vein whose region is the retina.
+SEGMENTS = {
+    VESSELS: ("Retinal vessels", TISSUE, ("59820001", "SCT", "Blood vessel")),
+    ARTERIES: ("Retinal arteries", TISSUE, ("51114001", "SCT", "Artery")),
+    VEINS: ("Retinal veins", TISSUE, ("29092000", "SCT", "Vein")),
+    DISC: ("Optic disc", STRUCTURE, ("81016008", "SCT", "Optic nerve head")),
+}
 REFERENCES = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
 # The standard wants these present, if empty, and an archive files the object by them.
 INHERITED = (
@@ -26,13 +36,14 @@ INHERITED = (
 INHERITED_IF_GIVEN = ("IssuerOfPatientID", "LossyImageCompressionRatio", "LossyImageCompressionMethod")
 
 
-def encode(mask: np.ndarray, header: Header) -> bytes:
+def encode(mask: np.ndarray, header: Header, layer: str, edited: bool) -> bytes:
     """The same mask of the same image gives the same bytes: UIDs come from both, and dates from the image."""
-    source = header.dicom
+    source, segment = header.dicom, _segment(layer, edited)
     if missing := [name for name in REFERENCES if not source.get(name)]:
         raise InputError(f"the DICOM has no {missing[0]}, so a DICOM Segmentation can't refer to it")
     bits = np.packbits(mask, bitorder="little").tobytes()
     identity = [str(source.SOPInstanceUID), hashlib.sha256(bits).hexdigest(), __version__]
+    identity += [layer] * (layer != VESSELS) + ["edited"] * edited
     series, instance, axes = (uid.generate_uid(entropy_srcs=[*identity, role]) for role in ("series", "sop", "axes"))
     segmentation = _item(
         SpecificCharacterSet="ISO_IR 192",
@@ -41,14 +52,14 @@ def encode(mask: np.ndarray, header: Header) -> bytes:
         InstanceNumber=1,
         Modality="SEG",
         SeriesInstanceUID=series,
-        SeriesNumber=1000,
-        SeriesDescription=LABEL,
+        SeriesNumber=1000 + list(SEGMENTS).index(layer),
+        SeriesDescription=segment.SegmentLabel,
         Manufacturer=PRODUCT,
         ManufacturerModelName=PRODUCT,
         DeviceSerialNumber="0",
         SoftwareVersions=__version__,
-        ContentLabel="VESSELS",
-        ContentDescription=LABEL,
+        ContentLabel=layer.upper(),
+        ContentDescription=segment.SegmentLabel,
         ContentCreatorName="",
         ContentDate=source.get("ContentDate") or source.get("StudyDate") or "19700101",
         ContentTime=source.get("ContentTime") or source.get("StudyTime") or "000000",
@@ -56,7 +67,7 @@ def encode(mask: np.ndarray, header: Header) -> bytes:
         LossyImageCompression=source.get("LossyImageCompression") or "00",
         SegmentationType="BINARY",
         SegmentsOverlap="NO",
-        SegmentSequence=[_vessels()],
+        SegmentSequence=[segment],
         SourceImageSequence=[_reference(source)],
         ReferencedSeriesSequence=[
             _item(SeriesInstanceUID=source.SeriesInstanceUID, ReferencedInstanceSequence=[_reference(source)])
@@ -74,14 +85,15 @@ def encode(mask: np.ndarray, header: Header) -> bytes:
     return buffer.getvalue()
 
 
-def _vessels() -> Dataset:
+def _segment(layer: str, edited: bool) -> Dataset:
+    label, category, kind = SEGMENTS[layer]
     return _item(
         SegmentNumber=1,
-        SegmentLabel=LABEL,
-        SegmentAlgorithmType="AUTOMATIC",
+        SegmentLabel=label,
+        SegmentAlgorithmType="SEMIAUTOMATIC" if edited else "AUTOMATIC",
         SegmentAlgorithmName=PRODUCT,
-        SegmentedPropertyCategoryCodeSequence=_code("85756007", "SCT", "Tissue"),
-        SegmentedPropertyTypeCodeSequence=_code("59820001", "SCT", "Blood vessel"),
+        SegmentedPropertyCategoryCodeSequence=_code(*category),
+        SegmentedPropertyTypeCodeSequence=_code(*kind),
         AnatomicRegionSequence=_code("5665001", "SCT", "Retina"),
     )
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import Any
 import cv2
 import numpy as np
 
+from retina_monai.core.prediction import VESSELS, Prediction
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_mask
-from retina_monai.io.outputs import encode_overlay
+from retina_monai.io.overlay import encode_overlay
 from retina_monai.io.photograph import read_photograph
 from retina_monai.report.cohort_table import Table
 from retina_monai.results.folder import find_run
@@ -84,8 +86,10 @@ def _preview(files: tuple[Path, Path | None]) -> str:
     if pixels is None:
         data = cv2.imencode(".jpg", coverage)[1].tobytes()
     else:
-        scale = len(coverage) / len(mask)
-        data = encode_overlay(_shrunk(pixels), coverage > 80, find_fov(pixels).outline * scale)  # thin vessels too
+        scale, field = len(coverage) / len(mask), find_fov(pixels)
+        field = replace(field, outline=field.outline * scale, diameter=field.diameter * scale)
+        vessels = coverage > 80  # the thin ones too
+        data = encode_overlay(_shrunk(pixels), Prediction(layers={VESSELS: vessels}, field=field))
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
 
 

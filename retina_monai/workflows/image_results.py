@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.core.case import Case
+from retina_monai.core.prediction import VESSELS, Prediction
 from retina_monai.errors import InputError, root_cause
 from retina_monai.inference.segmenter import Segmentation, Segmenter
 from retina_monai.io import outputs
 from retina_monai.io.files import write_atomically
+from retina_monai.io.overlay import encode_overlay
 from retina_monai.io.photograph import pixel_hash
 from retina_monai.results.folder import RECORDS
 from retina_monai.results.measured import measured_cells
@@ -110,7 +112,7 @@ class ImageResults:
         if ending == PROBABILITY_ENDING:
             return outputs.encode_probability(result.scores, result.levels)
         if ending == OVERLAY_ENDING:
-            return outputs.encode_overlay(result.picture.pixels, result.mask, result.field.outline)
+            return encode_overlay(result.picture.pixels, Prediction(layers={VESSELS: result.mask}, field=result.field))
         return outputs.encode_mask(result.mask, result.picture, self.format)
 
     def _rescue_if_edited(self, earlier: Record, ending: str, coming: bytes = b"") -> str | None:

@@ -10,11 +10,12 @@ import SimpleITK as sitk
 from PIL import Image
 from pydicom.sr.codedict import codes
 
+from retina_monai.core.prediction import LAYERS
 from retina_monai.errors import InputError
 from retina_monai.io.labels import read_mask
-from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask, encode_overlay, encode_probability
+from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask, encode_probability
 from retina_monai.io.photograph import read_photograph
-from tests.io.samples import GREY, PATIENT, RGB, dicom, difference, pillow
+from tests.io.samples import GREY, PATIENT, RGB, dicom, pillow
 
 MASK = GREY > 100
 TURN = np.array([[0.6, -0.8, 0], [0.8, 0.6, 0], [0, 0, 1]])
@@ -170,7 +171,27 @@ def test_pictures_read_back_in_pillow():
     )
     probability = Image.open(io.BytesIO(encode_probability(GREY, np.linspace(0, 1, 256))))
     assert np.array_equal(probability, GREY.astype(int) * 257)
-    left = np.indices(MASK.shape)[1] < 80
-    overlay = np.asarray(Image.open(io.BytesIO(encode_overlay(RGB, left, np.array([[0, 0], [159, 0]])))))
-    assert difference(overlay[16:, 96:], RGB[16:, 96:]) < 4
-    assert difference(overlay[16:, :64], 0.4 * RGB[16:, :64] + [0, 153, 153]) < 4
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+@pytest.mark.parametrize("file_format", MASK_SUFFIXES)
+@pytest.mark.filterwarnings("ignore")
+def test_every_layer_reads_back_even_when_empty(read, stored, file_format, layer):
+    source = read(dicom())
+    for mask in (MASK, np.zeros_like(MASK)):
+        assert np.array_equal(read_mask(stored(encode_mask(mask, source, file_format, layer))), mask)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_segmentation_names_its_structure_and_its_maker(read):
+    source, sct, uids = read(dicom()), codes.SCT, set()
+    for layer, code in zip(LAYERS, [sct.BloodVessel, sct.Artery, sct.Vein, sct.OpticNerveHead], strict=True):
+        for edited, maker in [(False, "AUTOMATIC"), (True, "SEMIAUTOMATIC")]:
+            data = encode_mask(np.zeros_like(MASK), source, "dicom-seg", layer, edited=edited)
+            written = highdicom.seg.segread(io.BytesIO(data))
+            segment = written.get_segment_description(1)
+            assert (segment.segmented_property_type, segment.algorithm_type.value) == (code, maker)
+            assert segment.segmented_property_category in codes.CID7150
+            assert segment.anatomic_regions == [sct.Retina]
+            uids |= {written.SOPInstanceUID, written.SeriesInstanceUID}
+    assert len(uids) == 16
