@@ -18,6 +18,7 @@ class Case:
     cells: Mapping[str, str] | None = None  # a cohort table's own; None for a case that no table or datalist gave
     fault: str = ""  # why it can only fail, such as a table's row without a path
     subject: str | None = None
+    eye: str = ""  # left or right, where a table or datalist says which
     split: str | None = None  # train, validation or test
     labels: Mapping[str, Path] = field(default_factory=dict)  # by kind: vessels, artery_vein or disc
     points: Mapping[str, Point] = field(default_factory=dict)  # labelled centres, by kind: disc or fovea

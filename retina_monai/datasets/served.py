@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from retina_monai.core.case import Case
-from retina_monai.datasets.layouts import RC_SLO, pair, recognise
+from retina_monai.datasets.sets import recognise
 from retina_monai.errors import InputError
 from retina_monai.io.files import split_suffix
 from retina_monai.results.names import without_outputs
@@ -23,9 +23,9 @@ def is_served(folder: Path) -> bool:
 
 def without_saved_labels(files: list[Path]) -> list[Path]:
     """Leave out whatever lies in a subfolder of a served folder's `labels/`, at any depth."""
-    folders = [path.parent for path in files]
-    saved = {folder for folder in set(folders) if any(map(_holds_saved_labels, (folder, *folder.parents)))}
-    return [path for path, folder in zip(files, folders, strict=True) if folder not in saved]
+    folders = {path: path.parent for path in files if LABELS in path.parts}
+    saved = {folder for folder in set(folders.values()) if any(map(_holds_saved_labels, (folder, *folder.parents)))}
+    return [path for path in files if folders.get(path) not in saved] if saved else files
 
 
 def _holds_saved_labels(folder: Path) -> bool:
@@ -36,9 +36,9 @@ def _holds_saved_labels(folder: Path) -> bool:
 def served_cases(folder: Path, files: list[Path]) -> list[Case]:
     """A case for each photograph, without its saved label. A labelled set keeps its own labels, subjects and split."""
     files = without_saved_labels(without_outputs(files))
-    sets = [(layout, roles) for layout, roles in recognise(folder, files) if layout is not RC_SLO]
-    known = {case.image: case for layout, roles in sets for case in pair(folder, layout, roles)[0]}
-    labels = {path for _, roles in sets for role, _, path in roles if role != "image"}
+    sets = recognise(folder, files)
+    known = {case.image: case for one in sets for case in one.cases()[0]}
+    labels = {path for one in sets for path in one.labels()}
     photographs = {path.relative_to(folder).as_posix(): path for path in files if path not in labels}
     ids = _ids(list(photographs), read_ids(folder))
     return [

@@ -8,6 +8,7 @@ import numpy as np
 
 from retina_monai.core.case import Case
 from retina_monai.core.field import FieldOfView
+from retina_monai.datasets.labels import read_vessels
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.maps import read_prediction
 from retina_monai.evaluation.predictions import PredictionFiles
@@ -59,8 +60,7 @@ class _Reference:
             self.region = read_mask(case.region, shape) if case.region else self.field.mask(shape)
             if not self.region.any():
                 raise InputError("the field of view is empty")
-        with unburied(case.labels["vessels"]):
-            self.label = Traced.of(read_label(case.labels["vessels"], self.region))
+        self.label = Traced.of(read_vessels(case.labels, self.region))
         self.measured = self._measure(self.label.mask)
 
     def score(self, mask: np.ndarray, levels: np.ndarray | None) -> Score:

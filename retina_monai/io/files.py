@@ -68,8 +68,12 @@ def _kind(start: bytes) -> str | None:
 
 def split_suffix(path: PurePath) -> tuple[str, str]:
     """("a/b", ".ppm.gz") for "a/b.ppm.gz". What is no image's suffix, as in a DICOM UID, stays in the stem."""
-    name = path.as_posix()
-    return (name[: found.start()], found[0]) if (found := IMAGE_SUFFIX.search(name)) else (name, "")
+    stem = without_suffix(name := path.as_posix())
+    return stem, name[len(stem) :]
+
+
+def without_suffix(name: str) -> str:
+    return name[: found.start()] if (found := IMAGE_SUFFIX.search(name)) else name
 
 
 def is_image(path: Path) -> bool:
@@ -84,21 +88,30 @@ def is_image(path: Path) -> bool:
         return True  # it may be one, so it gets a row
 
 
-def find_images(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
+def find_images(folder: Path, parents: tuple[tuple[int, int], ...] = ()) -> list[Path]:
     """Images below a folder, in order of name, through links but not round them. Hidden files are left out."""
-    if (real := folder.resolve()) in parents:
-        return
     try:
-        paths = sorted(folder.iterdir())
+        status = folder.stat()
+        if (identity := (status.st_dev, status.st_ino)) in parents:
+            return []
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise InputError(f"{folder} can't be listed ({error.strerror})") from None
-    for path in paths:
-        if path.name.startswith(".") or path.name in ("__MACOSX", "$RECYCLE.BIN", "lost+found"):
+    images = []
+    for entry in entries:
+        if (name := entry.name).startswith(".") or name in ("__MACOSX", "$RECYCLE.BIN", "lost+found"):
             continue
-        if path.is_dir():
-            yield from find_images(path, (*parents, real))
-        elif is_image(path):
-            yield path
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # the entry would raise on a circular link
+            images += find_images(folder / name, (*parents, identity))
+        elif IMAGE_SUFFIX.search(name) or is_image(folder / name):
+            images.append(folder / name)
+    return images
+
+
+def names_below(folder: Path, files: list[Path]) -> list[str]:
+    """As `relative_to` and `as_posix` give them, which take ten times as long."""
+    depth = len(folder.parts)
+    return ["/".join(path.parts[depth:]) for path in files]
 
 
 def write_atomically(path: Path, data: bytes) -> None:

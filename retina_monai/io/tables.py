@@ -1,16 +1,24 @@
-"""CSV files, as spreadsheets write them and safe for spreadsheets to open."""
+"""Tables: read as spreadsheets save them, and written so that spreadsheets can open them safely."""
 
 import csv
 import io
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import dropwhile
 from pathlib import Path
 
-from retina_monai.errors import InputError
+from retina_monai.errors import DECIMAL, InputError, listing
 from retina_monai.io.files import write_atomically
 
+Rows = list[tuple[int, list[str]]]  # each with its line's number
+
+WORKBOOKS, OTHER_SPREADSHEETS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *OTHER_SPREADSHEETS)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+logger = logging.getLogger(__name__)
 
 
 def read_text(path: Path) -> str:
@@ -20,31 +28,68 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
 
 
-def read_table(path: Path, known_columns: Sequence[str]) -> dict[int, dict[str, str]]:
-    """Rows by line number. The header is the first row with `known_columns[0]`; known names match in any case."""
+def read_table(path: Path, known_columns: Sequence[str], aliases: Sequence[str] = ()) -> dict[int, dict[str, str]]:
+    """Rows by line number. The header is the first row with `known_columns[0]`; known names match in any case.
+
+    Args:
+        aliases: Names for that first column, in order of preference.
+    """
+    wanted = aliases or known_columns[:1]
+    if path.suffix.lower() in OTHER_SPREADSHEETS:
+        raise InputError(f"{path} is in a format that is not read; save it as .xlsx or CSV")
+    rows = (_workbook_rows if path.suffix.lower() in WORKBOOKS else _text_rows)(path, wanted)
+    if not rows:
+        others = f", nor {listing(wanted[1:])}" if aliases else ""
+        raise InputError(f"{path} has no column named '{wanted[0]}'{others}")
+    names = _column_names(path, rows[0][1], known_columns, wanted)
+    is_plain = all(names)
+    return {
+        line: dict(zip(names, row, strict=True))
+        if is_plain and len(row) == len(names)
+        else _named(path, line, names, row)
+        for line, row in rows[1:]
+        if any(row)
+    }
+
+
+def column_key(name: str) -> str:
+    """`UM per px` and `um-per-px` are `um_per_px`."""
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def _workbook_rows(path: Path, wanted: Sequence[str]) -> Rows:
+    """From the header on, of the first sheet that has one."""
+    from retina_monai.io.workbook import read_sheets
+
+    sheets = [list(dropwhile(lambda row: not _is_header(row[1], wanted), rows.items())) for rows in read_sheets(path)]
+    if len(tables := list(filter(None, sheets))) > 1:
+        logger.warning("%s has %d sheets with such a table, and only the first is read.", path, len(tables))
+    return tables[0] if tables else []
+
+
+def _text_rows(path: Path, wanted: Sequence[str]) -> Rows:
+    """From the header on, which also shows the separator."""
     lines = io.StringIO(read_text(path)).readlines()
-    start, delimiter = _find_header(path, lines, known_columns[0])
+    headers = ((n, mark) for n, line in enumerate(lines) for mark in ",;\t|" if _is_header(line.split(mark), wanted))
+    start, delimiter = next(headers, (len(lines), ","))
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        (_, header), *rows = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        return [(start + reader.line_num, list(map(str.strip, row))) for row in reader]
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}; check the quotation marks") from None
-    names = _column_names(path, header, known_columns)
-    return {line: _named(path, line, names, row) for line, row in rows if any(row)}
 
 
-def _find_header(path: Path, lines: list[str], column: str) -> tuple[int, str]:
-    """Its place among the lines, and its separator."""
-    for start, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            if column in (cell.strip().strip('"').lower() for cell in line.split(delimiter)):
-                return start, delimiter
-    raise InputError(f"{path} has no column named '{column}'")
+def _is_header(cells: list[str], wanted: Sequence[str]) -> bool:
+    return any(column_key(cell.strip().strip('"')) in wanted for cell in cells)
 
 
-def _column_names(path: Path, header: list[str], known_columns: Sequence[str]) -> list[str]:
-    names = [known if (known := re.sub(r"[ -]", "_", name.lower())) in known_columns else name for name in header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
+def _column_names(path: Path, header: list[str], known_columns: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    keys = [column_key(name) for name in header]
+    if (first := next((name for name in wanted if name in keys), None)) is None:
+        raise InputError(f"{path} has no column named '{wanted[0]}'; check the quotation marks")
+    known = {name: name for name in known_columns} | {first: known_columns[0]}
+    names = [known.get(key, name) for key, name in zip(keys, header, strict=True)]
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path} has two columns named '{twice[0]}'")
     return names
 
@@ -67,6 +112,6 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.6g}"
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not NUMBER.fullmatch(value):
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not DECIMAL.fullmatch(value):
         return "'" + value
     return value

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from retina_monai.datasets.masks import mask_ids
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.results.folder import RUN_FILE, TABLE_FILE, find_run
 from retina_monai.results.names import OUTPUT_ENDING, read_claims
-from retina_monai.results.pairing import mask_ids
 from retina_monai.results.recorded import REPORT_FILE, Entry, read_entries
 from retina_monai.results.records import read_records
 from retina_monai.results.table import with_user_columns

@@ -6,8 +6,9 @@ import numpy as np
 from monai.config import KeysCollection
 from monai.transforms import MapTransform, Transform
 
+from retina_monai.datasets.labels import read_vessels
 from retina_monai.errors import unburied
-from retina_monai.io.labels import read_label, read_mask
+from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import read_photograph
 from retina_monai.transforms.planes import Item
 
@@ -45,9 +46,9 @@ class LoadVesselLabeld(MapTransform):
 
     def __call__(self, data: Item) -> Item:
         item, geometry = dict(data), data["geometry"]
-        for key in self.key_iterator(item):
-            with unburied(item[key]):
-                item["truth"] = read_label(item[key], geometry.fov.mask(geometry.shape))
+        for key in self.keys:
+            labels = {"vessels": item[key]} if key in item else {"artery_vein": item["artery_vein"]}
+            item["truth"] = read_vessels(labels, geometry.fov.mask(geometry.shape))
             item[key] = geometry.to_working(item["truth"].view(np.uint8) * 255)[None] * item["fov"]
         item["scored"], item["weight"] = None, np.ones_like(item["fov"])
         if "region" in item:

@@ -7,6 +7,7 @@ from typing import Any
 
 from retina_monai import __version__
 from retina_monai.core.threads import map_in_threads
+from retina_monai.datasets.masks import Photographs
 from retina_monai.errors import InputError, positive_number, unburied
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.files import write_json
@@ -16,7 +17,6 @@ from retina_monai.measure import COLUMNS, check_scale
 from retina_monai.results.folder import FORMAT, RUN_FILE, TABLE_FILE, read_run
 from retina_monai.results.found import MaskFinder, OtherMask, OwnMask
 from retina_monai.results.measured import measured_cells, unmeasured
-from retina_monai.results.pairing import Photographs
 from retina_monai.results.recorded import Entry
 from retina_monai.results.records import append_records
 from retina_monai.results.table import Row, Summary, failure, verdict, write_results

@@ -1,0 +1,51 @@
+"""The kinds of label that a case may have, and reading them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from retina_monai.core.case import Case
+from retina_monai.errors import InputError, unburied
+from retina_monai.io.artery_vein import DISC, is_artery_vein, read_artery_vein
+from retina_monai.io.labels import read_label, read_mask, read_sized
+
+VESSELS = ("vessels",)
+ANATOMY = ("artery_vein", "disc", "fovea")
+
+
+def kinds_of(case: Case) -> set[str]:
+    """What the case can teach or score. `disc` is a mask or a point, and arteries and veins are vessels too."""
+    return {*case.labels, *case.points, *["vessels"] * ("artery_vein" in case.labels), *["eye"] * bool(case.eye)}
+
+
+def by_content(case: Case) -> Case:
+    """A plain label is of arteries and veins if it tells them apart, and of the disc if it holds that class alone."""
+    others = dict(case.labels)
+    if (path := others.pop("vessels", None)) is None:
+        return case
+    try:
+        kind = "artery_vein" if is_artery_vein(path) else "disc" if read_sized(path).pixels.max() == DISC else "vessels"
+    except InputError:  # whoever reads the label says why, along with the faults of the others
+        return case
+    return replace(case, labels={kind: path} | others)
+
+
+def read_vessels(labels: Mapping[str, Path], fov: np.ndarray) -> np.ndarray:
+    """The vessel label or, without one, all the vessels of the artery and vein label."""
+    with unburied(path := labels.get("vessels") or labels["artery_vein"]):
+        return read_label(path, fov) if "vessels" in labels else read_artery_vein(path, fov.shape).vessels
+
+
+def read_disc(labels: Mapping[str, Path], shape: tuple[int, ...]) -> np.ndarray | None:
+    """The disc's own mask or, without one, class 4 of the artery and vein label with the vessels that cross it."""
+    if (path := labels.get("disc") or labels.get("artery_vein")) is None:
+        return None
+    with unburied(path):
+        disc = read_mask(path, shape) if "disc" in labels else read_artery_vein(path, shape).disc
+    if disc is None or "disc" in labels:
+        return disc
+    hull = cv2.convexHull(cv2.findNonZero(disc.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(disc.shape, np.uint8), hull, 1).view(bool)
