@@ -1,5 +1,6 @@
 """How the commands talk to a terminal."""
 
+import io
 import logging
 import sys
 from types import TracebackType
@@ -10,6 +11,9 @@ WRONG_CALL, INTERRUPTED = 2, 130
 
 
 def show_log() -> None:
+    """Also keeps a name that the console's encoding lacks from ending the program once its work is done."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("retina_monai")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)

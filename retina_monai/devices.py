@@ -1,10 +1,10 @@
 """Choosing a device, and the precision that suits it."""
 
-import os
 from functools import cache
 
 import torch
 
+from retina_monai import processes
 from retina_monai.errors import InputError
 
 
@@ -13,7 +13,7 @@ def select_device(name: object = None) -> torch.device:
     if name is None:
         if not torch.cuda.is_available():
             return torch.device("cpu")
-        name = f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
+        name = f"cuda:{processes.local_rank() % torch.cuda.device_count()}"
     try:
         return torch.zeros(1, device=str(name)).device
     except (RuntimeError, AssertionError, ImportError):

@@ -1,7 +1,9 @@
 """Working as one of several processes that `torchrun` started. Alone, all of this does nothing."""
 
 import atexit
+import logging
 import os
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -9,26 +11,64 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
-from retina_monai.errors import InputError
+from retina_monai.errors import InputError, listing
 
 Result = TypeVar("Result")
 
+GROUP_VARIABLES = ("WORLD_SIZE", "RANK", "MASTER_ADDR", "MASTER_PORT")
+# One process may finish its share of a cohort long before another, but all start at about the same time.
+MEETING, WORKING = timedelta(minutes=10), timedelta(days=2)
+
+logger = logging.getLogger(__name__)
+
 
 def rank() -> int:
-    return int(os.environ.get("RANK", 0)) if world_size() > 1 else 0
+    return _variable("RANK") if world_size() > 1 else 0
+
+
+def local_rank() -> int:
+    """Among the processes on this machine."""
+    return _variable("LOCAL_RANK") if world_size() > 1 and os.environ.get("LOCAL_RANK") else 0
 
 
 def world_size() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
+    """Clusters and containers set some of torchrun's variables for ends of their own. Only all of them make a group."""
+    if not all(os.environ.get(name) for name in GROUP_VARIABLES) or _variable("WORLD_SIZE") < 2:
+        return 1
+    if (size := _variable("WORLD_SIZE")) <= _variable("RANK"):
+        raise InputError(f"the environment variable RANK must be below WORLD_SIZE, which is {size}")
+    return size
+
+
+def _variable(name: str) -> int:
+    if not (text := os.environ[name].strip()).isdecimal():
+        raise InputError(f"the environment variable {name} must be a whole number, not {text!r}")
+    return int(text)
 
 
 def join(device: torch.device) -> None:
-    if world_size() > 1 and not dist.is_initialized():
-        if device.type == "cuda":
-            torch.cuda.set_device(device)
-        # One process may finish its share of a cohort long before another.
-        dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=timedelta(days=2))
-        atexit.register(dist.destroy_process_group)
+    missing = [name for name in GROUP_VARIABLES if not os.environ.get(name)]
+    if missing and os.environ.get("WORLD_SIZE", "1") not in ("", "0", "1"):
+        logger.warning("WORLD_SIZE is set, but not %s, so this process works alone.", listing(missing))
+    if world_size() == 1 or dist.is_initialized():
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    address = f"{os.environ['MASTER_ADDR']}:{_variable('MASTER_PORT')}"
+    if "TORCHELASTIC_RUN_ID" not in os.environ:  # the variables may be left over from another job
+        logger.info("Waiting for all %d processes at %s; unset WORLD_SIZE to work alone.", world_size(), address)
+    try:
+        store, _, _ = next(dist.rendezvous("env://", timeout=MEETING))
+    except (ValueError, dist.DistError):
+        raise InputError(
+            f"{world_size()} processes did not meet at {address}; unset WORLD_SIZE to work alone"
+        ) from None
+    backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+    store.set_timeout(WORKING)
+    hook = sys.excepthook
+    dist.init_process_group(backend, store=store, rank=rank(), world_size=world_size(), timeout=WORKING)
+    sys.excepthook = hook  # torch's wrapper loses what a hook prints before it exits
+    atexit.register(dist.destroy_process_group)
 
 
 def wait_for_all() -> None:
