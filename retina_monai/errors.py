@@ -14,6 +14,8 @@ PLAUSIBLE |= {f"{point}_{axis}": (-20_000, 20_000) for point in ("disc", "fovea"
 class InputError(ValueError):
     """A fault in what the user gave, told in one sentence that names the cause."""
 
+    about: object = None  # what the sentence begins with, such as a file, if `unburied` put it there
+
 
 def root_cause(error: BaseException) -> BaseException:
     """MONAI's `Compose` and config parser bury the real error under `RuntimeError`s."""
@@ -29,7 +31,9 @@ def unburied(about: object = None) -> Iterator[None]:
         yield
     except (InputError, RuntimeError) as error:
         if isinstance(cause := root_cause(error), InputError):
-            raise InputError(f"{about}: {cause}" if about else str(cause)) from None
+            named = InputError(f"{about}: {cause}" if about else str(cause))
+            named.about = about or cause.about
+            raise named from None
         if isinstance(cause, OSError):
             raise cause from None
         raise

@@ -22,6 +22,7 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import run_config
 from retina_monai.console import explain_errors, show_log
 from retina_monai.datasets import find_cases, scoring_cases
+from retina_monai.datasets.lists import as_entry
 from retina_monai.evaluation import evaluate
 from retina_monai.io.files import write_atomically, write_json
 from retina_monai.io.photograph import read_photograph
@@ -75,10 +76,7 @@ class Runner:
         cases = sorted(find_cases(source), key=lambda case: case.id)
         if not name.endswith(HALVED) and any(case.split == "test" for case in cases):
             return source
-        entries = [
-            {"image": str(case.image), "label": str(case.labels["vessels"]), "id": case.id, "subject": case.subject}
-            for case in cases
-        ]
+        entries = list(map(as_entry, cases))
         write_json(
             self.out / f"{name}.json", {"training": entries[: len(cases) // 2], "test": entries[len(cases) // 2 :]}
         )

@@ -17,6 +17,7 @@ import numpy as np
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.datasets import find_cases
 from retina_monai.imaging.fov import find_fov
+from retina_monai.imaging.signature import signature
 from retina_monai.io.files import write_atomically, write_json
 from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import pixel_hash, read_photograph
@@ -36,7 +37,7 @@ def pack(data: str, packed: str, diameter: int = 1024, quality: int = 84) -> Non
         for path, content in files.items():  # under their old names: the reader goes by content
             write_atomically(Path(packed, path.relative_to(data)), content)
         copy = read_photograph(Path(packed, case.image.relative_to(data)))
-        originals[pixel_hash(copy.pixels)] = pixel_hash(pixels)
+        originals[pixel_hash(copy.pixels)] = {"hash": pixel_hash(pixels), "signature": signature(pixels)}
     write_json(Path(packed, ORIGINALS), originals)
     print(f"{sum(path.stat().st_size for path in Path(packed).rglob('*') if path.is_file()) / 1e6:.1f} MB in {packed}")
 
@@ -50,8 +51,11 @@ def credit(packed: str, bundle: str) -> None:
     """Without this, an evaluation would take the originals for images that the weights never saw."""
     originals, weights = json.loads(Path(packed, ORIGINALS).read_text()), Path(bundle, "models/model.pt")
     record = TrainingRecord.beside(weights)
-    learned, chosen = (sorted({originals.get(h, h) for h in side}) for side in (record.learned_from, record.chosen_on))
-    replace(record, learned_from=learned, chosen_on=chosen).save_beside(weights)
+    hashes = {copy: original["hash"] for copy, original in originals.items()}
+    learned, chosen = (sorted({hashes.get(h, h) for h in side}) for side in (record.learned_from, record.chosen_on))
+    known = record.signatures | {original["hash"]: original["signature"] for original in originals.values()}
+    signatures = {digest: known[digest] for digest in sorted({*learned, *chosen} & known.keys())}
+    replace(record, learned_from=learned, chosen_on=chosen, signatures=signatures).save_beside(weights)
 
 
 if __name__ == "__main__":

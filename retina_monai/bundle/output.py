@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import torch
 from retina_monai.bundle.locate import SHIPPED
 from retina_monai.bundle.provenance import model_settings
 from retina_monai.bundle.record import TrainingRecord
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically, write_json
 from retina_monai.networks.export import export
@@ -21,8 +22,8 @@ CARD = """# {name}, trained on other data
 
 {summary}
 
-It started from {start}. `models/record.json` holds hashes of the photographs that the weights learned from and
-were chosen on. No figure published for the shipped `{name}` applies to these weights.
+It started from {start}. `models/record.json` holds hashes and signatures of the photographs that the weights
+learned from and were chosen on. No figure published for the shipped `{name}` applies to these weights.
 
 For research, not for diagnosis.
 """
@@ -64,17 +65,19 @@ class OutputBundle:
     def save(
         self,
         weights: dict[str, torch.Tensor],
-        learned_from: Iterable[str],
-        chosen_on: Iterable[str],
+        learned_from: Sequence[Case],
+        chosen_on: Sequence[Case],
         facts: dict[str, Any],
         summary: str,
     ) -> None:
         write_atomically(self.root / WEIGHTS, serialise(weights))
         digest = load_weights(self.network, self.root / WEIGHTS)
         write_atomically((self.root / WEIGHTS).with_suffix(".onnx"), export(self.network, digest))
-        learned = {*self.start_record.learned_from, *learned_from}
-        chosen = {*self.start_record.chosen_on, *chosen_on} - learned
-        TrainingRecord(digest, sorted(learned), sorted(chosen), facts).save_beside(self.root / WEIGHTS)
+        learned = {*self.start_record.learned_from, *(case.pixel_hash for case in learned_from)}
+        chosen = {*self.start_record.chosen_on, *(case.pixel_hash for case in chosen_on)} - learned
+        signatures = self.start_record.signatures | {c.pixel_hash: c.signature for c in (*learned_from, *chosen_on)}
+        record = TrainingRecord(digest, sorted(learned), sorted(chosen), facts, dict(sorted(signatures.items())))
+        record.save_beside(self.root / WEIGHTS)
         write_atomically(self.root / "LICENSE", (self.source / "LICENSE").read_bytes())
         start = "random weights" if self.from_scratch else f"the weights with SHA-256 `{self.start_hash}`"
         card = CARD.format(name=self.config["_meta_"]["name"], summary=summary, start=start)

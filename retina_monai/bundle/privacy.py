@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from retina_monai.bundle.output import WORK_FOLDER
-from retina_monai.bundle.workflow import PATH_KEYS
+from retina_monai.bundle.typed import PATH_KEYS
 from retina_monai.errors import InputError
 from retina_monai.io.tables import read_table
 

@@ -46,4 +46,5 @@ def describe(network: TrainedNetwork, settings: Mapping[str, Any]) -> dict[str, 
         "record_is_of_these_weights": record.weights_sha256 == network.weights_hash,
         "learned_from": record.learned_from,
         "chosen_on": record.chosen_on,
+        "signatures": record.signatures,
     }

@@ -14,6 +14,7 @@ class TrainingRecord:
     learned_from: list[str] = field(default_factory=list)
     chosen_on: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)  # steps, minutes and validation scores
+    signatures: dict[str, str] = field(default_factory=dict)  # by hash, to know resized or recompressed copies
 
     @classmethod
     def beside(cls, weights: Path) -> "TrainingRecord":

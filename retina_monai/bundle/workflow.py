@@ -5,17 +5,16 @@ import logging
 import re
 import sys
 import traceback
-from collections import UserDict
-from collections.abc import Iterator
+from collections import ChainMap, UserDict
 from pathlib import Path
 from typing import Any
 
 from monai.bundle import ConfigParser, ConfigWorkflow
 
+from retina_monai.bundle.typed import as_typed
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError, listing, unburied
 
-PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir")
 CONFIGS = {"training": "train.json", "evaluation": "evaluate.json", "inference": "inference.json"}
 SECTIONS = ("train", "validate")
 REFERENCE = re.compile(r"@(\w+(?:(?:::|#)\w+)*)")
@@ -45,24 +44,23 @@ def run_config(root: Path, config: str, overrides: dict[str, Any], recipe: str |
 
 
 def check_overrides() -> None:
-    """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles paths.
+    """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles values.
 
     It also fills in `settings`, a copy of the config as overridden, for the parts that put it on record.
     """
     if not (running := _running_workflows()):
         return
     workflow = running[0]
+    files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in workflow.parser.get()]
+    defaults = ChainMap(*(ConfigParser.load_config_file(file) for file in files if file.exists()))
     if _is_bundle_command():
         show_log()
         explain_errors()
-        workflow.parser.update(dict(_paths_as_typed(sys.argv)))
+        workflow.parser.update(dict(as_typed(sys.argv, defaults)))
     if workflow.parser["bundle_root"] == ".":
         workflow.parser["bundle_root"] = workflow.config_root_path.absolute().parent
     config = {key: value for key, value in workflow.parser.get().items() if key != "settings"}
-    files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in config]
-    known = {"_meta_", workflow.run_id, workflow.init_id, workflow.final_id}
-    known.update(*(ConfigParser.load_config_file(file) for file in files if file.exists()))
-    _refuse_unknown(config, known)
+    _refuse_unknown(config, {"_meta_", workflow.run_id, workflow.init_id, workflow.final_id, *defaults})
     workflow.parser["settings"] = UserDict(config)  # the parser would resolve what is in a plain dict
 
 
@@ -99,12 +97,3 @@ def _running_workflows() -> list[ConfigWorkflow]:
     """Those on the call stack, innermost first."""
     callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
     return list(dict.fromkeys(caller for caller in callers if isinstance(caller, ConfigWorkflow)))
-
-
-def _paths_as_typed(words: list[str]) -> Iterator[tuple[str, Path]]:
-    """Fire reads `2024_01` as a number and `scan#1` as `scan`."""
-    for word, following in zip(words, [*words[1:], ""], strict=True):
-        name, has_value, value = word.lstrip("-").partition("=")
-        key, text = name.replace("-", "_"), value if has_value else following
-        if word.startswith("--") and key in PATH_KEYS and (not text.startswith("[") or Path(text).exists()):
-            yield key, Path(text)

@@ -27,6 +27,7 @@ class Case:
     fov_diameter_px: float | None = None
     um_per_px: float | None = None
     pixel_hash: str = ""  # once the photograph has been read
+    signature: str = ""  # likewise; a resized or recompressed copy has nearly the same
 
     def as_item(self) -> dict[str, Any]:
         """The dictionary that MONAI's transforms take. It has a key only for what the case has."""

@@ -3,7 +3,8 @@
 from retina_monai.datasets.labelled import find_cases, scoring_cases, training_cases
 from retina_monai.datasets.labels import ANATOMY, VESSELS
 from retina_monai.datasets.photographs import find_photographs
-from retina_monai.datasets.split import split_by_subject, subject_of
+from retina_monai.datasets.split import split_by_subject
+from retina_monai.datasets.subjects import subjects_of
 
 __all__ = [
     "ANATOMY",
@@ -12,6 +13,6 @@ __all__ = [
     "find_photographs",
     "scoring_cases",
     "split_by_subject",
-    "subject_of",
+    "subjects_of",
     "training_cases",
 ]

@@ -106,6 +106,15 @@ def listed_cases(source: Path) -> list[Case]:
     return [entry.labelled(folder) for entry in entries]
 
 
+def as_entry(case: Case) -> dict[str, Any]:
+    """For a datalist."""
+    labels = {role: str(case.labels[kind]) for role, kind in LABEL_ROLES.items() if kind in case.labels}
+    points = {
+        name: at for kind, point in case.points.items() for name, at in zip(POINT_COLUMNS[kind], point, strict=True)
+    }
+    return {"image": str(case.image), "id": case.id, "subject": case.subject} | labels | points
+
+
 def _datalist(path: Path) -> Iterator[Entry]:
     try:
         sections = json.loads(read_text(path), object_pairs_hook=lambda pairs: _unique_keys(path, pairs))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from retina_monai.datasets import subject_of
+from retina_monai.datasets import subjects_of
 from retina_monai.errors import listing
 from retina_monai.evaluation.pooling import Pool
 from retina_monai.evaluation.predictions import PredictionFiles
@@ -25,8 +25,9 @@ def write_notes(selection: Selection, pools: dict[str, Pool], folders: dict[str,
 
 
 def _about_the_images(selection: Selection, pool: Pool) -> Iterator[str]:
-    seen = {subject_of(one.case) for one in selection.left_out}
-    if related := [case.input for case in pool.cases if subject_of(case) in seen]:
+    names = subjects_of([*pool.cases, *(one.case for one in selection.left_out)])
+    seen = set(names[len(pool.cases) :])
+    if related := [case.input for case, name in zip(pool.cases, names, strict=False) if name in seen]:
         yield f"The weights have seen other images of the same subjects, which may flatter: {listing(related, NAMED)}."
     sensitivities = zip(pool.cases, pool.single_images()["fov"]["sensitivity"], strict=True)
     if empty := [case.input for case, sensitivity in sensitivities if np.isnan(sensitivity)]:

@@ -26,11 +26,10 @@ def pair_predictions(cases: list[Case], predictions: list[PredictionFiles]) -> l
     by_pixels = _by_pixels(cases, predictions)
     for case, same, (masks, maps) in zip(cases, by_pixels, _by_name(cases, predictions), strict=True):
         found = same or _joined(_only(case, masks), _only(case, maps))
-        digest = case.pixel_hash
         if found:
-            seen = found.run.seen.get(digest, found.run.seen.get(found.pixel_hash)) if found.run else None
+            seen = found.run.way_seen(case, found.pixel_hash) if found.run else None
         else:  # what would be left out need not have been segmented
-            ways = [run.seen.get(digest) for run in runs]
+            ways = [run.way_seen(case) for run in runs]
             seen = ways[0] if ways and all(ways) else None
         pairings.append(Pairing(found, seen))
     return pairings

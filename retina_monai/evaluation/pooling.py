@@ -1,12 +1,13 @@
 """One source's scores over all images, and two sources' compared."""
 
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from retina_monai.core.case import Case
-from retina_monai.datasets import subject_of
+from retina_monai.datasets import subjects_of
 from retina_monai.evaluation.scoring import REGIONS, Score
 from retina_monai.measure import COLUMNS, agreement
 from retina_monai.metrics import bootstrap_intervals, coarsen, overlap_figures, paired_test, ranking_figures
@@ -44,9 +45,9 @@ class Pool:
             self._rankings.append(ranking_figures(histogram))
             self._coarse.append(coarsen(histogram).astype(np.uint32))
 
-    @property
+    @cached_property
     def subjects(self) -> list[str]:
-        return [subject_of(case) for case in self.cases]
+        return subjects_of(self.cases)
 
     @property
     def has_probabilities(self) -> bool:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from retina_monai.core.case import Case
 from retina_monai.errors import InputError
+from retina_monai.imaging.signature import Originals
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.results.folder import find_run, read_run
 from retina_monai.results.names import PROBABILITY_ENDING
@@ -20,6 +22,7 @@ class Run:
     folder: Path
     seen: dict[str, str]  # by pixel hash, one of `WAYS_SEEN`
     facts: dict[str, Any]
+    originals: Originals
 
     @classmethod
     def read(cls, folder: Path) -> "Run | None":
@@ -28,7 +31,12 @@ class Run:
             return None
         seen = {digest: way for way in reversed(WAYS_SEEN) for digest in run[way]}
         facts = {name: run.get(name) for name in ("bundle", "model", "record_is_of_these_weights")}
-        return cls(folder, seen, facts)
+        return cls(folder, seen, facts, Originals(run.get("signatures", {})))
+
+    def way_seen(self, case: Case, segmented: str = "") -> str | None:
+        """How the weights have seen the photograph, a copy of it, or the one with the pixel hash `segmented`."""
+        ways = {self.seen.get(digest) for digest in (case.pixel_hash, segmented, *self.originals.of(case.signature))}
+        return next((way for way in WAYS_SEEN if way in ways), None)
 
 
 @dataclass(frozen=True)

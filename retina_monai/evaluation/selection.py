@@ -1,15 +1,15 @@
 """The images to score: all of a data set's, less those that the weights have seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import scoring_cases
-from retina_monai.errors import InputError, unburied
+from retina_monai.datasets.identity import identified
+from retina_monai.errors import InputError
 from retina_monai.evaluation.pairing import check_complete, pair_predictions
 from retina_monai.evaluation.predictions import PredictionFiles, find_predictions
-from retina_monai.io.photograph import pixel_hash, read_photograph
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def select(folders: dict[str, Path], dataset: Path) -> Selection:
     cases = scoring_cases(dataset)
     found = {source: find_predictions(folder) for source, folder in folders.items()}
     if any(prediction.run for predictions in found.values() for prediction in predictions):
-        cases = list(map_in_threads(_with_hash, cases, "Pairing"))
+        cases = list(map_in_threads(identified, cases, "Pairing"))
     pairings = {source: pair_predictions(cases, predictions) for source, predictions in found.items()}
     kept, left_out = [], []
     for place, case in enumerate(cases):
@@ -50,8 +50,3 @@ def select(folders: dict[str, Path], dataset: Path) -> Selection:
         for source, folder in folders.items()
     }
     return Selection(cases, predictions, left_out)
-
-
-def _with_hash(case: Case) -> Case:
-    with unburied(case.image):
-        return replace(case, pixel_hash=pixel_hash(read_photograph(case.image).pixels))

@@ -1,11 +1,11 @@
 """A round of training, by the bundle's own config, and whether its result is served."""
 
 import logging
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from retina_monai.bundle.output import WEIGHTS
@@ -13,11 +13,13 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import split_by_subject, subject_of, training_cases
-from retina_monai.errors import InputError, listing, positive_number, unburied
+from retina_monai.datasets import split_by_subject, subjects_of, training_cases
+from retina_monai.datasets.identity import identified, with_copies
+from retina_monai.datasets.labels import read_vessels
+from retina_monai.datasets.lists import as_entry
+from retina_monai.errors import InputError, listing, positive_number, unburied, whole_number
 from retina_monai.io.files import write_json
-from retina_monai.io.labels import read_mask
-from retina_monai.io.photograph import pixel_hash, read_photograph
+from retina_monai.io.photograph import read_photograph
 from retina_monai.label.models import ROUND_FILE, Model
 
 DEFAULT_MINUTES = 10.0
@@ -43,8 +45,9 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
     """Slicer sends an empty cell as zero."""
     if unknown := sorted(given.keys() - SETTINGS):
         raise InputError(f"training has no setting {listing(unknown)}, only {listing(SETTINGS)}")
-    settings = {key: positive_number(key, value) for key, value in given.items() if value}
-    settings |= {key: math.ceil(settings[key]) for key in COUNTS if key in settings}
+    settings = {
+        key: (whole_number if key in COUNTS else positive_number)(key, value) for key, value in given.items() if value
+    }
     return ({} if "max_steps" in settings else {"max_minutes": DEFAULT_MINUTES}) | settings
 
 
@@ -57,10 +60,12 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
 
     # A round that was stopped or turned down counts too, though the served weights' record knows nothing of it.
     record = TrainingRecord.beside(start / WEIGHTS)
+    cases = _labelled(folder)
     learned = set(record.learned_from).union(*(facts["trained_on"] for facts in earlier.values()))
     chosen = set(record.chosen_on).union(*(facts["validated_on"] for facts in earlier.values()))
+    learned, chosen = (with_copies(side, record.signatures, cases) for side in (learned, chosen))
     fraction = workflow.parser.get_parsed_content("validation_fraction")
-    sides = split_by_subject(_labelled(folder), fraction, learned, chosen)
+    sides = split_by_subject(cases, fraction, learned, chosen)
     write_json(paths["dataset_dir"], {"training": _entries(sides[0]), "validation": _entries(sides[1])})
 
     data = workflow.parser.get_parsed_content("data")
@@ -82,23 +87,20 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
 
 
 def _labelled(folder: Path) -> list[Case]:
-    def identified(case: Case) -> Case | None:
+    def usable(case: Case) -> Case | None:
         with unburied(case.image):
-            digest = pixel_hash(read_photograph(case.image).pixels)
-        with unburied(case.labels["vessels"]):
-            return replace(case, pixel_hash=digest) if read_mask(case.labels["vessels"]).any() else None
+            pixels = read_photograph(case.image).pixels
+        return identified(case, pixels) if read_vessels(case.labels, np.ones(pixels.shape[:2], bool)).any() else None
 
     cases = training_cases(folder)
-    found = list(map_in_threads(identified, cases, "Checking"))
+    found = list(map_in_threads(usable, cases, "Checking"))
     if empty := [case.input for case, kept in zip(cases, found, strict=True) if not kept]:
         logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))
     return list(filter(None, found))
 
 
-def _entries(cases: list[Case]) -> list[dict[str, str]]:
-    return [
-        {"image": str(case.image), "label": str(case.labels["vessels"]), "subject": subject_of(case)} for case in cases
-    ]
+def _entries(cases: list[Case]) -> list[dict[str, Any]]:
+    return [as_entry(replace(case, subject=name)) for case, name in zip(cases, subjects_of(cases), strict=True)]
 
 
 def _outcome(root: Path, trained: int, validated: int) -> dict[str, Any]:

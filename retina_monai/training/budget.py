@@ -3,7 +3,7 @@
 from time import monotonic
 
 from retina_monai import processes
-from retina_monai.errors import InputError, positive_number
+from retina_monai.errors import InputError, positive_number, whole_number
 
 WARM_UP = 0.03
 
@@ -20,7 +20,7 @@ class Budget:
     ) -> None:
         if max_steps is None and max_minutes is None:
             raise InputError("give max_steps or max_minutes")
-        self.max_steps = float("inf") if max_steps is None else positive_number("max_steps", max_steps)
+        self.max_steps = float("inf") if max_steps is None else whole_number("max_steps", max_steps)
         self.max_seconds = float("inf") if max_minutes is None else 60 * positive_number("max_minutes", max_minutes)
         self.decay = decay
         self.steps, self.seconds, self.stopped = 0, 0.0, False

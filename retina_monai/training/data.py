@@ -13,9 +13,9 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import split_by_subject, training_cases
+from retina_monai.datasets.identity import identified, with_copies
 from retina_monai.datasets.labelled import Sources
 from retina_monai.errors import InputError, listing, root_cause
-from retina_monai.io.photograph import pixel_hash
 from retina_monai.transforms.planes import Item
 
 PLANES = ("image", "label", "fov", "weight")
@@ -48,8 +48,9 @@ class TrainingData:
         self.preprocessing, self.scale = preprocessing, {"fov_diameter_px": fov_diameter_px}
         held_out = [replace(case, split="validation") for case in training_cases(validation_dir)]
         items = self._load_all(training_cases(dataset_dir) + held_out)
-        learned = set(seen.learned_from)
-        sides = split_by_subject([item["case"] for item in items], validation_fraction, learned, set(seen.chosen_on))
+        cases = [item["case"] for item in items]
+        learned, chosen = (with_copies(side, seen.signatures, cases) for side in (seen.learned_from, seen.chosen_on))
+        sides = split_by_subject(cases, validation_fraction, learned, chosen)
         by_case = {id(item["case"]): item for item in items}
         self.training, self.validation = ([by_case[id(case)] for case in side] for side in sides)
         self.training_images = len({item["case"].pixel_hash for item in self.training})  # one may be given twice
@@ -74,9 +75,8 @@ class TrainingData:
         except (InputError, RuntimeError) as error:
             if not isinstance(cause := root_cause(error), InputError):
                 raise
-            is_named = any(str(path) in str(cause) for path in (*case.labels.values(), case.region) if path)
-            return str(cause) if is_named else f"{case.image}: {cause}"
-        item["case"] = replace(case, pixel_hash=pixel_hash(item.pop("picture").pixels))
+            return str(cause) if cause.about else f"{case.image}: {cause}"
+        item["case"] = identified(case, item.pop("picture").pixels)
         # Full-size masks are needed only to validate, and take an eighth of the memory as bits.
         return item | {key: np.packbits(item[key]) for key in ("truth", "scored") if item[key] is not None}
 

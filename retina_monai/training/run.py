@@ -4,7 +4,7 @@ import json
 
 from retina_monai import processes
 from retina_monai.bundle.output import OutputBundle
-from retina_monai.datasets import subject_of
+from retina_monai.datasets import subjects_of
 from retina_monai.io.tables import write_table
 from retina_monai.training.checkpoint import Checkpoint
 from retina_monai.training.data import TrainingData
@@ -28,7 +28,11 @@ def train(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
 def _write_split(data: TrainingData, output: OutputBundle) -> None:
     sides = {"train": data.training, "validation": data.validation}
     cases = [(item["case"], side) for side, items in sides.items() for item in items]
-    rows = [{"input": case.input, "subject": subject_of(case), "side": side} for case, side in cases]
+    subjects = subjects_of([case for case, _ in cases])
+    rows = [
+        {"input": case.input, "subject": subject, "side": side}
+        for (case, side), subject in zip(cases, subjects, strict=True)
+    ]
     write_table(output.work_folder / "split.csv", ("input", "subject", "side"), rows)
 
 
@@ -49,6 +53,6 @@ def _save(trainer: RetinaTrainer, data: TrainingData, validation: Validation, ou
         "validation_dice_before": validation.before,
         "validation_dice": validation.best,
     }
-    learned = [item["case"].pixel_hash for item in data.training if validation.best_step]
-    output.save(validation.best_weights, learned, [item["case"].pixel_hash for item in data.validation], facts, summary)
+    learned = [item["case"] for item in data.training if validation.best_step]
+    output.save(validation.best_weights, learned, [item["case"] for item in data.validation], facts, summary)
     return f"{summary} The bundle is {output.root}"

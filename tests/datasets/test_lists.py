@@ -1,5 +1,9 @@
+from datetime import datetime
+
+import openpyxl
 import pytest
 
+from retina_monai.datasets import find_photographs
 from retina_monai.datasets.lists import listed_cases
 from retina_monai.errors import InputError
 
@@ -41,3 +45,57 @@ def test_a_faulty_datalist_is_refused_by_name(tmp_path, text):
     (tmp_path / "list.json").write_text(text)
     with pytest.raises(InputError, match=r"list\.json"):
         listed_cases(tmp_path / "list.json")
+
+
+@pytest.mark.parametrize("header", ["File", "FILENAME", "File name", "image", "Path"])
+def test_known_columns_go_by_several_names(tmp_path, header):
+    (tmp_path / "t.csv").write_text(f"Camera,{header},EYE\nCanon,a.jpg,OS\nZeiss,,Right eye\n,b.jpg,OU\n")
+    cases = find_photographs(tmp_path / "t.csv")
+    assert [(case.input, bool(case.fault)) for case in cases] == [("a.jpg", 0), ("t.csv, line 3", 1), ("b.jpg", 0)]
+    assert [tuple(case.cells.items()) for case in cases] == [
+        (("camera", camera), ("eye", eye)) for camera, eye in [("Canon", "left"), ("Zeiss", "right"), ("", "OU")]
+    ]
+
+
+def test_path_overrides_its_other_names(tmp_path):
+    (tmp_path / "t.csv").write_text("Image,path\n17,a.jpg\n")
+    [case] = find_photographs(tmp_path / "t.csv")
+    assert (case.input, case.cells) == ("a.jpg", {"Image": "17"})
+
+
+def test_absolute_paths_do_not_bury_the_results(tmp_path):
+    places = {
+        "/mnt/archive/2020/study/p1/a.jpg": "p1/a.jpg",
+        "/mnt/archive/2020/study/p2/a.jpg": "p2/a.jpg",
+        "/home/ada/some/deep/tree/b.jpg": "b.jpg",
+        r"D:\Clinic\Fundus\c.jpg": "c.jpg",
+        r"\\server\share\eyes\d.jpg": "d.jpg",
+        f"{tmp_path}/eyes/e.jpg": "eyes/e.jpg",
+        r"eyes\..\f.jpg": "f.jpg",
+    }
+    (tmp_path / "t.csv").write_text("\n".join(["path", *places]))
+    assert {case.input: case.place for case in find_photographs(tmp_path / "t.csv")} == places
+
+
+def test_a_workbook_reads_as_its_sheet_shows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    sheet.append(["Study 12"])
+    sheet.append([None, "File", "Subject", "age", "seen", "um_per_px", "HbA1c"])
+    sheet.append([None, "a.jpg", 7, 61.0, datetime(2020, 3, 1), 6.125, 0.07])
+    sheet.append([None, "b.jpg", None, 0.1 + 0.2, datetime(2020, 3, 1, 9, 30), None, True])
+    sheet["C3"].number_format, sheet["G3"].number_format, sheet["XFD1048576"].number_format = '"P"000', "0%", "0.0"
+    sheet.merge_cells("C3:C4")
+    book.save(tmp_path / "t.xlsx")
+    first, second = find_photographs(tmp_path / "t.xlsx")
+    assert (first.image, first.um_per_px) == (tmp_path / "a.jpg", 6.125)
+    assert first.cells == {"subject": "P007", "age": "61", "seen": "2020-03-01", "HbA1c": "7%"}
+    assert second.cells == {"subject": "P007", "age": "0.3", "seen": "2020-03-01 09:30:00", "HbA1c": "TRUE"}
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.xls"])
+def test_what_is_no_workbook_is_refused_by_name(tmp_path, name):
+    (tmp_path / name).write_text("path\na.jpg\n")
+    with pytest.raises(InputError, match=name):
+        find_photographs(tmp_path / name)

@@ -1,12 +1,15 @@
 from pathlib import Path
 
+import cv2
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from retina_monai.core.case import Case
-from retina_monai.datasets import split_by_subject, subject_of
+from retina_monai.datasets import split_by_subject, subjects_of
+from retina_monai.datasets.identity import identified
 from retina_monai.errors import InputError
+from tests.phantoms import phantom
 
 
 def named(name, **fields):
@@ -66,10 +69,48 @@ def test_copies_of_a_photograph_stay_together():
     ],
 )
 def test_two_eyes_are_joined_by_their_names(left, right, other):
-    assert subject_of(named(left)) == subject_of(named(right)) != subject_of(named(other))
+    one, two, three = subjects_of([named(left), named(right), named(other)])
+    assert one == two != three
 
 
 def test_unknown_subjects_are_mentioned_and_one_subject_is_refused(caplog):
     with pytest.raises(InputError, match="two subjects"):
         split_by_subject([named(f"1_{eye}") for eye in ("OD", "OS")], 0.2)
     assert "subjects of 2 images are unknown" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "people",
+    [
+        ["visit1/12_left visit2/12_left visit2/12_right", "visit1/13_left"],
+        ["left/007 right/007", "left/008"],
+        ["visit1/left/007 visit2/right/007", "visit1/left/008"],
+        ["site2/left/007 site2/right/007", "site2/left/008"],
+        ["2019/left/007 2021/left/007", "2019/left/008"],
+        ["visit1_left_007 visit2_right_007", "visit1_left_008"],
+        ["spring/12_left autumn/12_right", "spring/13_left", "autumn/14_left"],
+        ["2019/12 2021/12", "2019/13", "2021/14"],
+        ["12_v1_OD 12_v2_OS 12_2019-03-01_OD 12_20210301_OS 12_baseline", "13_v1_OD"],
+        ["p7/visit1/left p7/visit2/right p7/extra patient_007_macula", "p8/visit1/left"],
+        ["12/left/a1 12/right/b2", "13/left/c3"],
+        ["smith/visit1/left smith/visit2/right", "jones/visit1/left"],
+        ["11/1 11/2", "12/1 12/2", "13/1 13/2"],
+        ["20190301_left_1 20190301_right_2", "20190302_left_1"],
+        ["12_p1", "13_p1", "1_A", "1_D", "eye0", "eye1"],
+    ],
+)
+def test_names_are_read_as_a_person_would(people):
+    truth = [person for person, names in enumerate(people) for _ in names.split()]
+    found = subjects_of([named(name) for names in people for name in names.split()])
+    assert len(set(zip(truth, found, strict=True))) == len(set(found)) == len(people)
+
+
+def test_the_names_that_decide_a_side_stay_as_they_were():
+    ids = ["12_left", "images/13_OD_2", "eye_left_3", "14_visit1", "A-b", "left/007"]
+    assert subjects_of(list(map(named, ids))) == ["12", "images/13", "eye_3", "14_visit1", "a-b", "007"]
+
+
+def test_a_resized_copy_joins_its_original():
+    eyes = [phantom(seed)[0] for seed in range(3)]
+    pictures = [*eyes, cv2.resize(eyes[1], None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)]
+    assert subjects_of([identified(named(name), rgb) for name, rgb in zip("abcd", pictures, strict=True)]) == [*"abcb"]
