@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -77,7 +78,7 @@ def whole_number(name: str, value: object) -> int:
 
 def _readings(value: object) -> list[float]:
     """As a decimal first, and then as grouped thousands."""
-    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace("\N{MINUS SIGN}", "-")
     spellings = [text.replace(",", ".")] if DECIMAL.fullmatch(text) else []
     if isinstance(value, str) and (grouped := GROUPED.fullmatch(text)):
         spellings.append(text.replace(grouped["mark"], "").replace(",", "."))

@@ -1,6 +1,7 @@
 """The many ways to write which eye a photograph shows."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 SPELLINGS = {
@@ -13,6 +14,6 @@ SIDES = {spelling: side for side, spellings in SPELLINGS.items() for spelling in
 @lru_cache(maxsize=256)
 def normal_eye(text: str) -> str:
     """`left` for `OS`, `L` or `Left eye`, `right` likewise, and empty for anything else, such as `OU` or `1`."""
-    words = re.split(r"[(),/]", re.sub(r"eye|[\s._-]", "", text.casefold()))
+    words = re.split(r"[(),/]", re.sub(r"eye|[\s._-]", "", unicodedata.normalize("NFKC", text).casefold()))
     sides = {SIDES.get(word, "") for word in words if word}
     return sides.pop() if len(sides) == 1 else ""
