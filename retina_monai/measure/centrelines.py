@@ -40,7 +40,7 @@ def smooth_centrelines(tree: Tree, scale: float) -> Centrelines:
         np.interp(along + offset[segment], tree.along + offset[tree.segment], values)
         for values in (tree.xy @ [1, 1j], tree.radius)
     )
-    points = _smooth(points, first, last, sigma=max(SMOOTHING, 2.5 * scale) / STEP)
+    points = smooth(points, first, last, sigma=max(SMOOTHING, 2.5 * scale) / STEP)
     following, previous = np.minimum(index + 1, last), np.maximum(index - 1, first)
     tangent = np.exp(1j * np.angle(points[following] - points[previous]))
 
@@ -78,7 +78,7 @@ def _without_hooks(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
     return bounds[0], np.maximum(*bounds)
 
 
-def _smooth(points: np.ndarray, first: np.ndarray, last: np.ndarray, sigma: float) -> np.ndarray:
+def smooth(points: np.ndarray, first: np.ndarray, last: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian filter over each segment, continued by reflection through its end points so that they stay put."""
     shifts = np.arange(-round(3 * sigma), round(3 * sigma) + 1)
     weights = np.exp(-((shifts / sigma) ** 2) / 2)

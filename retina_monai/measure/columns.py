@@ -29,6 +29,7 @@ COLUMNS: dict[str, Column] = {
     "junctions": Column("count", "The number of branchings and crossings."),
 }
 
+NOT_TOLD_APART = " Arteries and veins were not told apart."
 METHODS = (
     "Vessel density was the share of the visible retina marked as vessel. For the other measurements, each mask was "
     f"resampled by area to a field diameter (D) of {FIELD} pixels, holes of up to {PINHOLE_AREA} such pixels were "
@@ -42,5 +43,5 @@ METHODS = (
     f"box-counting dimension of the centrelines over {len(BOX_SIZES)} box sizes from D/{FIELD / BOX_SIZES[0]:.0f} to "
     f"D/{FIELD / BOX_SIZES[-1]:.0f}, averaging the count over {GRID_ANGLES} orientations of the grid. Branchings "
     f"and crossings were counted together, as one where they lay within {JUNCTION_REACH:g} times the sum of their "
-    "radii. Arteries and veins were not told apart."
+    f"radii.{NOT_TOLD_APART}"
 )

@@ -16,15 +16,18 @@ MARGIN = 12  # of background, so that no neighbour of a vessel's pixel falls off
 @dataclass(frozen=True)
 class Grid:
     scale: float  # grid pixels to one pixel of the file
+    origin: complex  # where the centre of its first pixel is, from the image's top left corner
     coverage: np.ndarray  # how much of each pixel is vessel, 0 to 255: it keeps widths finer than a pixel
     solid: np.ndarray  # 0 or 1: the vessels with smooth edges and no pinholes, which give the tree its shape
     radius: np.ndarray  # the distance to the edge of `solid`
 
 
-def to_grid(vessels: np.ndarray, scale: float) -> Grid:
-    """Resample a mask of 0 and 1 by area."""
+def to_grid(vessels: np.ndarray, scale: float, corner: complex) -> Grid:
+    """Resample by area a mask of 0 and 1, which was cut from its image at `corner`."""
     # The padding keeps the last rows, which the resize would otherwise round away.
-    coverage = _pad(vessels, int(np.ceil(1 / scale)))
+    padding = int(np.ceil(1 / scale))
+    origin = corner * scale + (0.5 - MARGIN - padding * scale) * (1 + 1j)
+    coverage = _pad(vessels, padding)
     coverage *= 255
     coverage = _pad(cv2.resize(coverage, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), MARGIN)
 
@@ -33,7 +36,7 @@ def to_grid(vessels: np.ndarray, scale: float) -> Grid:
     solid = _fill_pinholes(_threshold(cv2.GaussianBlur(coverage, (0, 0), blur)))
     radius = cv2.distanceTransform(solid, cv2.DIST_L2, cv2.DIST_MASK_5)
     coverage[radius > 1 + 2.5 * blur] = 255  # a width runs from edge to edge, over any pinhole
-    return Grid(scale, coverage, solid, radius)
+    return Grid(scale, origin, coverage, solid, radius)
 
 
 def _pad(image: np.ndarray, width: int) -> np.ndarray:

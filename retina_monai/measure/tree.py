@@ -44,13 +44,20 @@ def trace(skeleton: np.ndarray, radius: np.ndarray) -> Tree | None:
     return tree
 
 
-def count_junctions(tree: Tree) -> int:
-    """Branchings and crossings. Thinning draws a crossing as two forks, so forks within reach are one junction."""
+def group_junctions(tree: Tree, reach: float = JUNCTION_REACH) -> tuple[np.ndarray, np.ndarray]:
+    """The junction at both ends of each segment, and which segments lie within one.
+
+    Thinning draws a crossing as two forks, so forks within `reach` radii of each other are one junction.
+    """
     nodes = tree.node[tree.ends]
-    forks = tree.degree > 2
-    inside = forks.all(axis=1) & (tree.length < JUNCTION_REACH * tree.radius[tree.ends].sum(axis=1))
-    junction = _components(nodes[inside], nodes.max() + 1)
-    arms = np.bincount(junction[nodes[forks & ~inside[:, None]]])
+    inside = (tree.degree > 2).all(axis=1) & (tree.length < reach * tree.radius[tree.ends].sum(axis=1))
+    return _components(nodes[inside], nodes.max() + 1)[nodes], inside
+
+
+def count_junctions(tree: Tree) -> int:
+    """Branchings and crossings."""
+    junction, inside = group_junctions(tree)
+    arms = np.bincount(junction[(tree.degree > 2) & ~inside[:, None]])
     return int(np.count_nonzero(arms > 2))
 
 

@@ -2,27 +2,19 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from retina_monai.errors import InputError
-from retina_monai.measure.centrelines import smooth_centrelines, tortuosity
+from retina_monai.measure.centrelines import tortuosity
 from retina_monai.measure.columns import COLUMNS
 from retina_monai.measure.fractal import fractal_dimension
-from retina_monai.measure.grid import FIELD, Grid, to_grid
+from retina_monai.measure.grid import FIELD
 from retina_monai.measure.scale import check_scale, enclosing_diameter
-from retina_monai.measure.thinning import thin
-from retina_monai.measure.tree import count_junctions, trace
-from retina_monai.measure.width import large_vessel_width, local_widths
+from retina_monai.measure.tracing import MESH, Tracing, UnmeasurableError, trace_mask
+from retina_monai.measure.tree import count_junctions
+from retina_monai.measure.width import large_vessel_width
 
-# Beyond these a mask is no picture of vessels. Each is well clear of what labelled photographs reach.
-MOST_DENSITY = 0.4
-MOST_WIDTH = FIELD / 8
-MOST_LENGTH = 50 * FIELD
-LEAST_TRACED_SHARE = 0.7  # of the mask's area, as length times width
-LEAST_FIELD_PX = 128
-MOST_EXTENT = 2  # field diameters
-LEAST_FIELD_SHARE = 0.05  # of the diameter, for a crop
+MOST_DENSITY = 0.4  # well clear of what labelled photographs reach
 
 _WHY_EMPTY = {
     "large_vessel_width": "There is too little vessel to pick out the large ones.",
@@ -37,10 +29,6 @@ class Measurements:
 
     values: dict[str, float | None]
     note: str
-
-
-class _UnmeasurableError(Exception):
-    """The mask holds no vessels that can be traced; the message says why."""
 
 
 def measure_vessels(
@@ -62,13 +50,20 @@ def measure_vessels(
     Raises:
         InputError: If the arrays aren't binary images of one shape, or a scale is impossible.
     """
-    mask = _binary(mask, "mask")
+    return measure_and_trace(mask, fov, fov_diameter_px, um_per_px)[0]
+
+
+def measure_and_trace(
+    mask: np.ndarray, fov: np.ndarray | None, fov_diameter_px: float | None, um_per_px: float | None
+) -> tuple[Measurements, Tracing | None]:
+    """What `measure_vessels` gives, and the tracing behind it, where there is one."""
+    mask = as_binary(mask, "mask")
     if fov is not None:
-        fov = _binary(fov, "field of view")
+        fov = as_binary(fov, "field of view")
         if fov.shape != mask.shape:
             raise InputError(f"The mask has shape {mask.shape}, but its field of view has shape {fov.shape}.")
         if not fov.any():
-            return Measurements(dict.fromkeys(COLUMNS), "The field of view is empty.")
+            return Measurements(dict.fromkeys(COLUMNS), "The field of view is empty."), None
         mask = mask & fov
         if fov_diameter_px is None:
             fov_diameter_px = enclosing_diameter(fov)
@@ -79,13 +74,14 @@ def measure_vessels(
 
     density = np.count_nonzero(mask) / (mask.size if fov is None else np.count_nonzero(fov))
     if density > MOST_DENSITY:
-        return Measurements(dict.fromkeys(COLUMNS), "Too much is marked as vessel: the mask may be inverted.")
+        return Measurements(dict.fromkeys(COLUMNS), "Too much is marked as vessel: the mask may be inverted."), None
 
     diameter_px = fov_diameter_px or max(mask.shape)
     try:
-        found, notes = _measure_tree(_checked_grid(mask, diameter_px))
-    except _UnmeasurableError as error:
-        found, notes = {}, [str(error)]
+        tracing = trace_mask(mask, diameter_px)
+        found, notes = _measure_tracing(tracing)
+    except UnmeasurableError as error:
+        tracing, found, notes = None, {}, [str(error)]
 
     if fov is not None:
         found["vessel_density"] = density
@@ -98,62 +94,27 @@ def measure_vessels(
     for name in ("length", "mean_width", "large_vessel_width"):
         if (size := found.get(name)) is not None:
             found |= {f"{name}_{unit}": size * diameter_px / FIELD * factor for unit, factor in units.items() if factor}
-    return Measurements({name: _plain(found.get(name)) for name in COLUMNS}, " ".join(notes))
+    return Measurements({name: plain(found.get(name)) for name in COLUMNS}, " ".join(notes)), tracing
 
 
-def _checked_grid(mask: np.ndarray, diameter_px: float) -> Grid:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    if not width:
-        raise _UnmeasurableError("The mask has no vessels.")
-    if diameter_px < LEAST_FIELD_PX:
-        raise _UnmeasurableError(f"A field under {LEAST_FIELD_PX} pixels across is too coarse to trace vessels in.")
-    if max(width, height) > MOST_EXTENT * diameter_px:
-        raise _UnmeasurableError("The vessels reach far beyond the field's diameter.")
-    if max(mask.shape) < diameter_px * LEAST_FIELD_SHARE:
-        raise _UnmeasurableError("The mask is too small a part of the field to trace vessels in.")
-    grid = to_grid(mask[top : top + height, left : left + width].view(np.uint8), FIELD / diameter_px)
-    if 2 * grid.radius.max() > MOST_WIDTH:
-        raise _UnmeasurableError("The mask holds a patch far wider than any vessel.")
-    return grid
-
-
-def _measure_tree(grid: Grid) -> tuple[dict[str, float | None], list[str]]:
+def _measure_tracing(tracing: Tracing) -> tuple[dict[str, float | None], list[str]]:
     """Every measurement but density, with lengths in grid pixels, and why any is missing."""
-    skeleton = thin(grid.solid)
-    if np.count_nonzero(skeleton) > MOST_LENGTH:
-        raise _UnmeasurableError("The mask looks like noise: it holds more lines than a retina has.")
-    tree = trace(skeleton, grid.radius)
-    if tree is None:
-        raise _UnmeasurableError("No vessel is long and wide enough to trace.")
-
-    lines = smooth_centrelines(tree, grid.scale)
-    widths = local_widths(grid, lines)
-    known = np.isfinite(widths)
-    widths, lengths = widths[known], lines.length[known]
-    area = (widths * lengths).sum()
-    if area < LEAST_TRACED_SHARE * cv2.sumElems(grid.coverage)[0] / 255:
-        if not _is_one_piece(grid):
-            raise _UnmeasurableError("Too much of the mask is specks or patches rather than vessels.")
-        # Box counting alone doesn't need one vessel told from the next.
-        return {"fractal_dimension": fractal_dimension(tree.xy)}, ["Too much of the mask is fine mesh or patches."]
+    if tracing.is_mesh:  # box counting alone doesn't need one vessel told from the next
+        return {"fractal_dimension": fractal_dimension(tracing.tree.xy)}, [MESH]
+    known = np.isfinite(tracing.widths)
+    widths, lengths = tracing.widths[known], tracing.lines.length[known]
     found = {
-        "length": lines.length.sum(),
-        "mean_width": area / lengths.sum(),
+        "length": tracing.lines.length.sum(),
+        "mean_width": (widths * lengths).sum() / lengths.sum(),
         "large_vessel_width": large_vessel_width(widths, lengths),
-        "tortuosity": tortuosity(lines),
-        "fractal_dimension": fractal_dimension(tree.xy),
-        "junctions": count_junctions(tree),
+        "tortuosity": tortuosity(tracing.lines),
+        "fractal_dimension": fractal_dimension(tracing.tree.xy),
+        "junctions": count_junctions(tracing.tree),
     }
     return found, [why for name, why in _WHY_EMPTY.items() if found[name] is None]
 
 
-def _is_one_piece(grid: Grid) -> bool:
-    _, pieces = cv2.connectedComponents(grid.coverage)
-    areas = np.bincount(pieces[pieces > 0])
-    return areas.max() >= LEAST_TRACED_SHARE * areas.sum()
-
-
-def _binary(image: np.ndarray, name: str) -> np.ndarray:
+def as_binary(image: np.ndarray, name: str) -> np.ndarray:
     image = np.asarray(image)
     if image.ndim != 2 or not image.size:
         raise InputError(f"The {name} must be an image of rows and columns, not an array of shape {image.shape}.")
@@ -163,6 +124,6 @@ def _binary(image: np.ndarray, name: str) -> np.ndarray:
     return binary
 
 
-def _plain(value: float | None) -> float | None:
+def plain(value: float | None) -> float | None:
     """Python's own numbers, which CSV and JSON writers print as numbers."""
     return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,122 @@
+"""A model of the brightness across a vessel, fitted to all of a photograph's vessels at once.
+
+A vessel is a dark cylinder with a bright reflex along its middle, seen through the photograph's blur. In one profile,
+a thin vessel that is blurred looks like a wider one that is sharp. But a photograph's vessels share about the same
+blur and the same shape, and the edges of the wide ones show what these are.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import j0, j1
+
+SAMPLES = 48
+ACROSS = (np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1  # where a profile is sampled, in units of its reach
+ROUNDS = 8
+LEAST_DEPTH = 1.5  # standard errors, for a vessel to count as seen
+# The ground's texture is coarse, so a sample's error is much like its neighbour's. Fitting differences removes that.
+CORRELATION = 0.95
+NOISE_FACTOR = 2  # what is left of that likeness makes a profile worth fewer samples than it has
+
+# A profile's parameters. WIDTH is the logarithm of its share of the mask's width, and BLUR that of the Gaussian's
+# standard deviation. REFLEX is a share of the vessel's area, and REFLEX_WIDTH of its radius. FLATNESS is 0 for a
+# clear cylinder, and 1 for an opaque one. DEPTH is the vessel's darkness, and LEVEL and SLOPE are the ground.
+CENTRE, WIDTH, BLUR, REFLEX, FLATNESS, REFLEX_WIDTH, DEPTH, LEVEL, SLOPE = range(9)
+SPREAD = np.array([0.3, 0.25, 0.1, 0.04, 0.02, 0.02, 1e3, 1e3, 1e3])  # between the profiles of one photograph
+LONGEST_STEP = np.array([0.1, 0.2, 0.3, 0.1, 0.4, 0.1, np.inf, np.inf, np.inf])
+
+# The parameters that have a mean for the whole photograph: what that usually is, and how far photographs differ.
+SHARED = slice(WIDTH, DEPTH)
+USUAL = np.array([0, 0, 0.17, 0.3, 0.18])
+SHARED_SPREAD = np.array([0.3, 1, 0.1, 0.4, 0.1])
+# Noise averages out over many profiles, but what the model fails to describe does not. The more of the residual
+# that is, the more each profile holds the shared parameters to the usual, with this spread.
+MISFIT_SPREAD = np.array([0.5, 10, 0.02, 0.05, 0.02])
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Each is the mean of a few cross-sections in a row."""
+
+    brightness: np.ndarray  # (profiles, SAMPLES)
+    grain: np.ndarray  # its noise alone: the same mean, with every other cross-section negated
+    weight: np.ndarray  # 0 where a sample is near another vessel, or off the retina
+    reach: np.ndarray  # from the centreline to either end
+    mask_width: np.ndarray
+
+
+def fit_widths(profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
+    """The width in each profile, and its relative error, which is infinite where no dark vessel was found.
+
+    The most probable parameters of all profiles, and their shared means, are found together by Gauss-Newton steps.
+    """
+    weight = np.sqrt(np.minimum(profiles.weight[:, 1:], profiles.weight[:, :-1]))
+    seen, grain = _differences(profiles.brightness) * weight, ((_differences(profiles.grain) * weight) ** 2).sum(1)
+    usual = USUAL.copy()
+    usual[BLUR - WIDTH] = np.log(np.median(profiles.mask_width) / 6)
+    expected = np.zeros(len(SPREAD))
+    expected[SHARED] = usual
+    found = np.tile(expected, (len(seen), 1))
+    linear = _slopes(found, profiles)[:, DEPTH:] * weight[:, None]
+    found[:, DEPTH:] = np.linalg.solve(linear @ linear.swapaxes(1, 2), linear @ seen[..., None])[..., 0]
+
+    precision = SPREAD**-2.0
+    for _ in range(ROUNDS):
+        slopes = _slopes(found, profiles) * weight[:, None]
+        residual = seen - (found[:, None, DEPTH:] @ slopes[:, DEPTH:])[:, 0]
+        squares = (residual**2).sum(axis=1) + 1e-3
+        noise = squares / (weight**2).sum(axis=1) + (0.003 * found[:, DEPTH]) ** 2
+        noise = NOISE_FACTOR * (noise + np.median(noise))
+        covariance = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) / noise[:, None, None] + np.diag(precision))
+        gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - expected)
+        step = (covariance @ gradient[..., None])[..., 0]
+
+        # The shared means' step, given how each profile will follow it: a Schur complement.
+        misfit = max(0, 1 - np.median(grain / squares))
+        hold = SHARED_SPREAD**-2.0 + len(seen) * (misfit / MISFIT_SPREAD) ** 2
+        follows = covariance[:, :, SHARED] * precision[SHARED]
+        stiffness = precision[SHARED, None] * (np.eye(len(usual)) - follows[:, SHARED]).sum(axis=0) + np.diag(hold)
+        pull = (precision * (found + step - expected).sum(axis=0))[SHARED] - hold * (expected[SHARED] - usual)
+        shared_step = _shortened(np.linalg.solve(stiffness, pull), LONGEST_STEP[SHARED])
+        found += _shortened(step + follows @ shared_step, LONGEST_STEP)
+        expected[SHARED] += shared_step
+
+    is_dark = found[:, DEPTH] > LEAST_DEPTH * np.sqrt(covariance[:, DEPTH, DEPTH])
+    error = np.where(is_dark, np.sqrt(covariance[:, WIDTH, WIDTH]), np.inf)
+    return profiles.mask_width * np.exp(found[:, WIDTH]), error
+
+
+def _differences(samples: np.ndarray) -> np.ndarray:
+    return samples[..., 1:] - CORRELATION * samples[..., :-1]
+
+
+def _shortened(step: np.ndarray, longest: np.ndarray) -> np.ndarray:
+    return step / np.maximum(1, abs(step / longest).max(axis=-1, keepdims=True))
+
+
+def _slopes(parameters: np.ndarray, profiles: Profiles) -> np.ndarray:
+    """(profiles, parameters, samples): how the model's `_differences` change with each parameter.
+
+    The model is written as its Fourier series, in which blurring is a product.
+    """
+    centre, width, blur, reflex, flatness, reflex_width, depth = parameters.T[:LEVEL, :, None].astype(np.float32)
+    k = np.pi * np.arange(1, SAMPLES // 2 + 1, dtype=np.float32)
+    radius = np.exp(width) * (profiles.mask_width / 2 / profiles.reach).astype(np.float32)[:, None]
+    kr, blurring = k * radius, (k * np.exp(blur) / profiles.reach.astype(np.float32)[:, None]) ** 2
+    clear, opaque, glint = 2 * j1(kr) / kr, np.sin(kr) / kr, np.exp(-((kr * reflex_width) ** 2) / 2)
+    shape = clear + flatness * (opaque - clear) - reflex * glint
+    by_width = (1 - flatness) * (2 * j0(kr) - clear) + flatness * np.cos(kr)
+    by_width += reflex * glint * ((kr * reflex_width) ** 2 - 1)
+    by_reflex_width = reflex * glint * kr**2 * reflex_width
+    terms = np.stack([k * shape, by_width, -blurring * shape, -glint, opaque - clear, by_reflex_width, shape], axis=1)
+    terms[:, :DEPTH] *= depth[:, None]
+
+    envelope = -np.pi / 2 * radius * np.exp(-np.minimum(blurring, 40) / 2)
+    cos, sin = envelope * np.cos(k * centre), envelope * np.sin(k * centre)
+    series = np.concatenate([terms * cos[:, None], terms * sin[:, None]], axis=2)
+    series[:, CENTRE] = np.concatenate([-terms[:, CENTRE] * sin, terms[:, CENTRE] * cos], axis=1)
+    waves = _differences(np.concatenate([np.cos(np.outer(k, ACROSS)), np.sin(np.outer(k, ACROSS))]))
+    slopes = np.empty((len(parameters), len(SPREAD), SAMPLES - 1))
+    slopes[:, :LEVEL] = (series.reshape(-1, SAMPLES) @ waves.astype(np.float32)).reshape(len(parameters), LEVEL, -1)
+    slopes[:, LEVEL:] = _differences(np.stack([np.ones(SAMPLES), ACROSS]))
+    return slopes
