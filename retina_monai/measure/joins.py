@@ -25,7 +25,7 @@ def find_joins(segments: Segments) -> tuple[np.ndarray, np.ndarray]:
     outwards = place - clear.xy[inner.ravel()]
     width = points.mean_widths(points.segment).repeat(2)
 
-    reach = max(LONGEST_GAP, 4 * width.max())
+    reach = LONGEST_GAP + 3 * width.max()
     pairs = KDTree(np.column_stack([place.real, place.imag])).query_pairs(reach, output_type="ndarray")
     a, b = pairs.T
     pairs = pairs[(a // 2 != b // 2) & (kind[a] == kind[b]) & (junction[pairs] != ON_DISC).all(axis=1)]
