@@ -23,8 +23,8 @@ class Quality:
     flags: dict[str, str]
 
 
-def assess(rgb: np.ndarray, fov: FieldOfView) -> Quality:
-    seen, flags = describe(rgb, fov), {}
+def assess(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Quality:
+    seen, flags = describe(rgb, fov, exposure_factor), {}
     values = {name: round(getattr(seen, name), 4) for name in COLUMNS}
     if not fov.is_scale_known:
         flags["no_rim"] = "no round rim was found, as in a crop or a wide-field image, so the scale is a guess"

@@ -12,7 +12,7 @@ from retina_monai.imaging.geometry import Geometry
 COLUMNS = {
     "sharpness": Column("ratio", "The depth of fine dark detail over that of detail twice as coarse."),
     "contrast": Column("fraction", "The depth of vessel-sized dark detail, as a share of the local brightness."),
-    "exposure": Column("fraction", "The field's median brightness, from 0 to 1."),
+    "exposure": Column("fraction", "The field's median brightness, from 0 to 1, the white of the file's depth."),
     "usable_area": Column("fraction", "The share of the field that is neither black nor burnt out, and shows detail."),
 }
 DIAMETER_PX = 512  # the lengths below are at this scale
@@ -33,8 +33,12 @@ class Appearance:
     blue_over_red: float = 0
 
 
-def describe(rgb: np.ndarray, fov: FieldOfView) -> Appearance:
-    """From differences of Gaussians, in which a vessel is a dark line."""
+def describe(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Appearance:
+    """From differences of Gaussians, in which a vessel is a dark line.
+
+    Args:
+        exposure_factor: undoes the stretch that brought a deeper file to 8 bits.
+    """
     geometry = Geometry.around(fov, rgb.shape, DIAMETER_PX)
     rows, columns = geometry.working_shape
     twice = cv2.resize(rgb[geometry.rows, geometry.columns], (2 * columns, 2 * rows))
@@ -57,7 +61,7 @@ def describe(rgb: np.ndarray, fov: FieldOfView) -> Appearance:
     return Appearance(
         sharpness=depth(fine - finest, 95) / depth(coarse - fine, 95),
         contrast=contrast,
-        exposure=float(np.median(brightness)) / 255,
+        exposure=min(1, exposure_factor * float(np.median(brightness)) / 255),
         usable_area=float(np.mean(has_detail & (brightness > DARK) & (brightness < BURNT))) * _share_seen(geometry),
         dark_over_bright=contrast / depth(-dark_detail, 98),
         blue_over_red=blue / max(red, 1),

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from retina_monai.errors import InputError
-from retina_monai.io.labels import NOISY_SHARE, read_sized
+from retina_monai.io.labels import NOISY_SHARE, STRAY_SHARE, read_sized
 from retina_monai.io.picture import Picture
 
 BACKGROUND, ARTERY, VEIN, UNKNOWN, DISC = range(5)
 # A colour is known by which of its channels are lit: red counts 1, green 2 and blue 4.
 RED, YELLOW, BLUE, CYAN = 1, 3, 4, 6
 MAX_PAINTED_SHARE = 0.4  # of the frame; vessels cover about a tenth of it
+MAX_UNKNOWN_SHARE = 0.3
 EXPECTED = "arteries must be red and veins blue, or the class numbers 1 and 2"
 
 
@@ -88,7 +89,9 @@ def _coloured(pixels: np.ndarray) -> np.ndarray:
     painted = strength > paint / 2
     colours = sum((plane[painted] > strength[painted] // 2) << bit for bit, plane in enumerate(planes))
     shares = np.bincount(colours, minlength=8) / np.count_nonzero(painted)
-    if shares[YELLOW] + shares[CYAN] > NOISY_SHARE or shares[RED] + shares[BLUE] < NOISY_SHARE:
+    is_one_kind = min(shares[RED], shares[BLUE]) < STRAY_SHARE  # beside which much green is another scheme's veins
+    unknown = 1 - shares[RED] - shares[BLUE]
+    if shares[YELLOW] + shares[CYAN] > NOISY_SHARE or (is_one_kind and unknown > MAX_UNKNOWN_SHARE):
         raise InputError(f"the label is in other colours; {EXPECTED}")
     classes = np.zeros_like(strength)
     classes[painted] = np.select([colours == RED, colours == BLUE], [ARTERY, VEIN], UNKNOWN)

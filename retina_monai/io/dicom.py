@@ -1,94 +1,79 @@
 """DICOM images and single-frame segmentations. Of the header, only the eye, the camera and the scale are passed on."""
 
 import math
-from typing import Any, BinaryIO
+from typing import Any
 
-import imagecodecs
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.encaps import generate_frames
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.filereader import read_dataset, read_preamble
 
 from retina_monai.errors import InputError
+from retina_monai.io.dicom_pixels import PIXEL_DATA, grey_or_rgb
 from retina_monai.io.faults import damaged, silence
-from retina_monai.io.jpeg import decode_jpeg, is_lossless
-from retina_monai.io.picture import Header, Picture, as_rgb, check_size, inverted, ycbcr_to_rgb
+from retina_monai.io.limits import MAX_BYTES, MB, Metered, check_size
+from retina_monai.io.packed import inflated, unpacked
+from retina_monai.io.picture import Header, Picture, as_rgb
 
 OPHTHALMIC = (uid.OphthalmicPhotography8BitImageStorage, uid.OphthalmicPhotography16BitImageStorage)
-PIXEL_DATA = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
-YCBCR = ("YBR_FULL", "YBR_FULL_422")
 EYES = {"L": "left", "R": "right", "OS": "left", "OD": "right"}
 PLACEHOLDER_MM = (1, 25.4 / 72, 25.4 / 96, 25.4 / 150, 25.4 / 300)  # a default, or a DPI that a converter carried over
 
 silence("pydicom")
 
 
-def decode(file: BinaryIO) -> Picture:
-    header = pydicom.dcmread(file, force=True, stop_before_pixels=True)
+def decode(file: Metered) -> Picture:
+    if not _is_deflated(file):
+        return _decode_plain(file)
+    file.allow(MAX_BYTES)
+    with unpacked(inflated(file)) as plain:  # pydicom would unpack it all at once
+        if _is_deflated(plain):
+            raise damaged("DICOM")
+        return _decode_plain(plain)
+
+
+def _is_deflated(file: Any) -> bool:
+    """Leaves the file where its data set begins."""
+    read_preamble(file, force=True)
+    meta = read_dataset(file, is_implicit_VR=False, is_little_endian=True, stop_when=lambda tag, *_: tag >> 16 != 2)
+    return _without_bulk(meta).get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+
+
+def _read(file: Any, *, stop_before_pixels: bool = False) -> Any:
+    file.seek(0)
+    dataset = pydicom.dcmread(file, force=True, stop_before_pixels=stop_before_pixels)
+    dataset.buffer = None  # the header outlives the file
+    return _without_bulk(dataset)
+
+
+def _without_bulk(dataset: Any) -> Any:
+    """None of the values that we use is long, and a long one would be parsed into millions of objects."""
+    pixels = {pydicom.tag.Tag(name) for name in PIXEL_DATA}
+    for tag, element in list(dataset.items()):
+        if tag not in pixels and isinstance(element.value, bytes) and len(element.value) > MB:
+            del dataset[tag]
+    return dataset
+
+
+def _decode_plain(file: Metered) -> Picture:
+    header = _read(file, stop_before_pixels=True)
     if not header.get("Rows") or not header.get("Columns"):
         raise InputError("the DICOM file holds no image, or is cut short")
-    if (segments := len(header.get("SegmentSequence", ()))) > 1:
+    # A label map lists its background as a segment too, and its pixels tell the classes apart.
+    if (segments := len(header.get("SegmentSequence", ()))) > 1 and header.get("SegmentationType") != "LABELMAP":
         raise InputError(f"the DICOM Segmentation holds {segments} classes, not just the vessels")
-    check_size(header.Rows, header.Columns, int(header.get("NumberOfFrames") or 1))
-    file.seek(0)
-    pixels = as_rgb(_grey_or_rgb(pydicom.dcmread(file, force=True)))
-    if pixels.shape[:2] != (header.Rows, header.Columns):
-        raise InputError("the DICOM header and its pixel data differ in size")
+    frames, samples = (int(header.get(name) or 1) for name in ("NumberOfFrames", "SamplesPerPixel"))
+    itemsize = math.ceil((header.get("BitsAllocated") or 8) / 8)
+    file.allow_pixels(check_size(header.Rows, header.Columns, frames, itemsize=itemsize, samples=samples))
+    pixels, white = grey_or_rgb(_read(file))
     return Picture(
-        pixels,
+        as_rgb(pixels),
+        white=white,
         eye=EYES.get(str(header.get("ImageLaterality") or header.get("Laterality")).upper(), ""),
         camera=_camera(header),
         um_per_px=_um_per_px(header),
         header=Header((header.Columns, header.Rows, 1), _affine(header), dicom=header),
     )
-
-
-def _grey_or_rgb(dataset: Any) -> np.ndarray:
-    if not any(name in dataset for name in PIXEL_DATA):
-        raise damaged("DICOM")
-    pixels, is_rgb_already = _decompress(dataset)
-    if dataset.get("PixelRepresentation") and pixels.dtype.kind == "u":  # the JPEG codecs know no sign
-        unused = 8 * pixels.itemsize - dataset.BitsStored
-        pixels = (pixels << unused).view(f"i{pixels.itemsize}") >> unused
-    match dataset.PhotometricInterpretation:
-        case "MONOCHROME2" | "RGB" | "YBR_ICT" | "YBR_RCT":
-            return pixels
-        case "MONOCHROME1":
-            return inverted(pixels)
-        case "PALETTE COLOR":
-            return apply_color_lut(pixels.reshape(pixels.shape[:2]), dataset)
-        case kind if kind in YCBCR:
-            return pixels if is_rgb_already else ycbcr_to_rgb(pixels, dataset.BitsStored)
-    raise InputError("the DICOM's photometric interpretation is retired or unknown; save it as grey, RGB or YBR_FULL")
-
-
-def _decompress(dataset: Any) -> tuple[np.ndarray, bool]:
-    """The pixels, and whether the codec itself has turned them to RGB.
-
-    pydicom's own plug-ins for the JPEG family are not used: they take damaged data, and one is under the GPL.
-    """
-    if "TransferSyntaxUID" not in dataset.file_meta:
-        is_implicit, is_little = dataset.original_encoding
-        explicit = uid.ExplicitVRLittleEndian if is_little else uid.ExplicitVRBigEndian
-        dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if is_implicit else explicit
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if syntax in (*uid.UncompressedTransferSyntaxes, uid.RLELossless):
-        pixels = pixel_array(dataset, raw=True)
-        frames = pixels.size // (dataset.Rows * dataset.Columns * dataset.SamplesPerPixel)  # the header may omit them
-        check_size(dataset.Rows, dataset.Columns, frames)
-        return pixels, False
-    if syntax not in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes):
-        raise InputError("the DICOM is compressed in a way that can't be read, such as video; save it uncompressed")
-    frame, *more = generate_frames(dataset.PixelData, number_of_frames=1)
-    check_size(dataset.Rows, dataset.Columns, 1 + len(more))
-    if syntax in uid.JPEG2000TransferSyntaxes:
-        coding_style = frame.index(b"\xff\x52", frame.index(b"\xff\x4f\xff\x51"))
-        return imagecodecs.jpeg2k_decode(frame), frame[coding_style + 8] == 1  # its multiple component transform
-    if syntax in uid.JPEGLSTransferSyntaxes:
-        pixels = imagecodecs.jpegls_decode(frame)
-        return np.moveaxis(pixels, 0, -1) if pixels.shape == (3, dataset.Rows, dataset.Columns) else pixels, False
-    return decode_jpeg(frame, said_to_be_rgb=dataset.PhotometricInterpretation == "RGB"), not is_lossless(frame)
 
 
 def _camera(header: Any) -> str:

@@ -11,10 +11,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import BinaryIO, cast
 
 from retina_monai.errors import InputError
 from retina_monai.io.faults import damaged, library_faults
+from retina_monai.io.limits import MAX_BYTES, Metered
+from retina_monai.io.packed import chunks_of, unpacked
 from retina_monai.io.picture import Picture
 
 # Some of these can't be read. They are listed so that they get a row that says so.
@@ -27,10 +28,11 @@ SIGNATURE_BYTES = 348
 # Each name, in lower case, is a module of this package. It is imported, with its libraries, when such a file is met.
 # DICOM comes first, as its preamble may be a TIFF header. Old files lack the preamble and begin with group 2 or 8.
 SIGNATURES = {
-    "DICOM": rb".{128}DICM|\x02\0[\0\x01]\0(UL|OB)|\x08\0[\0\x05\x08\x16]\0(UL|CS|UI|.\0\0\0)",
+    "DICOM": rb".{128}DICM|\x02\0[\0\x01\x02\x10]\0(UL|OB|UI)|\x08\0[\0\x05\x08\x16]\0(UL|CS|UI|.\0\0\0)",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "NRRD": rb"NRRD000",
-    "raster": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|P[56]\s|\0\0\0\x0cjP  ",
+    "raster": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|P[56]\s|\0\0\0\x0cjP  "
+    rb"|\xff\x4f\xff\x51|\0\0..ftypavif",
     "NIfTI": rb".{344}n\+1\0|....n\+2\0",
 }
 
@@ -44,9 +46,7 @@ def read_picture(path: Path) -> Picture:
             kind = _kind(start) or "raster"
             with library_faults(damaged("image" if kind == "raster" else kind)):
                 file.seek(0)
-                picture = importlib.import_module(f"retina_monai.io.{kind.lower()}").decode(file)
-            file.seek(0, os.SEEK_END)  # where gzip checks its sum
-            return picture
+                return importlib.import_module(f"retina_monai.io.{kind.lower()}").decode(file)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("the gzip data is damaged or cut short") from None
     except OSError as error:
@@ -54,12 +54,18 @@ def read_picture(path: Path) -> Picture:
 
 
 @contextmanager
-def _unzipped(path: Path) -> Iterator[BinaryIO]:
+def _unzipped(path: Path, *, to_the_end: bool = True) -> Iterator[Metered]:
     """A stream, so that a header can be refused before the rest is read."""
     if "\0" in str(path) or not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
         raise InputError("the path is not that of a file")
     with path.open("rb") as file:
-        yield cast(BinaryIO, gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+        stream = Metered(file)
+        if file.peek(2).startswith(b"\x1f\x8b"):
+            stream.allow(MAX_BYTES)
+            with unpacked(chunks_of(gzip.GzipFile(fileobj=stream)), to_the_end=to_the_end) as plain:
+                yield plain
+        else:
+            yield stream
 
 
 def _kind(start: bytes) -> str | None:
@@ -82,9 +88,9 @@ def is_image(path: Path) -> bool:
     if not path.is_file() or path.name.upper() == "DICOMDIR":
         return False
     try:
-        with _unzipped(path) as file:
+        with _unzipped(path, to_the_end=False) as file:
             return _kind(file.read(SIGNATURE_BYTES)) is not None
-    except (OSError, EOFError, zlib.error):
+    except (OSError, EOFError, zlib.error, InputError):
         return True  # it may be one, so it gets a row
 
 

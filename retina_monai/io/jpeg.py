@@ -6,19 +6,39 @@ The harmless oddities of real cameras, about which it warns too, are put right f
 
 import re
 import struct
+from dataclasses import dataclass
 
 import numpy as np
 import simplejpeg
 
 from retina_monai.io.faults import damaged
-from retina_monai.io.picture import check_size
+from retina_monai.io.limits import check_size
 
 MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])")
 START, END = b"\xff\xd8", b"\xff\xd9"
-HUFFMAN, SCAN, JFIF, EXIF, ADOBE = 0xC4, 0xDA, 0xE0, 0xE1, 0xEE
+HUFFMAN, SCAN, JFIF, APP1, ADOBE, JPEG_LS = 0xC4, 0xDA, 0xE0, 0xE1, 0xEE, 0xF7
 SEQUENTIAL, LOSSLESS = (0xC0, 0xC1, 0xC9), (0xC3, 0xCB)
 FRAMES = (*SEQUENTIAL, *LOSSLESS, 0xC2, 0xCA)
 SPARE_BYTES = 8  # fewer than a block of picture takes
+MAX_SEGMENTS = 10_000
+MAX_SCANS = 200  # encoders make about ten, and each is a pass over the whole picture
+BLOCKS = {"exif": b"Exif", "xmp": b"http://ns.adobe.com/xap/1.0/"}  # Pillow's name for each, and how it begins
+
+
+@dataclass(frozen=True)
+class Frame:
+    bits: int
+    rows: int
+    columns: int
+    is_lossless: bool
+
+
+def describe(data: bytes) -> Frame:
+    """What a JPEG or JPEG-LS stream itself says, whatever its container says. Checks the limits."""
+    process, frame = next(segment for segment in _split(data)[0] if segment[0] in (*FRAMES, JPEG_LS))
+    bits, rows, columns, samples = struct.unpack_from(">BHHB", frame)
+    check_size(rows, columns, itemsize=1 + (bits > 8), samples=samples)
+    return Frame(bits, rows, columns, process in LOSSLESS)
 
 
 def decode_jpeg(data: bytes, *, said_to_be_rgb: bool = False) -> np.ndarray:
@@ -29,8 +49,9 @@ def decode_jpeg(data: bytes, *, said_to_be_rgb: bool = False) -> np.ndarray:
     """
     segments, scans = _split(data)
     process, frame = next(segment for segment in segments if segment[0] in FRAMES)
-    bits, rows, columns = struct.unpack_from(">BHH", frame)
-    check_size(rows, columns)
+    bits = describe(data).bits
+    if process not in SEQUENTIAL and scans.partition(END)[0].count(bytes([0xFF, SCAN])) > MAX_SCANS:
+        raise damaged("JPEG")
     transform = 0 if process in LOSSLESS else _colour_transform(segments, frame, said_to_be_rgb)
     *tables, (_, scan) = (segment for segment in segments if segment[0] < JFIF)
     scan = scan[:-3] + b"\0\x3f\0" if process in SEQUENTIAL else scan  # some cameras leave these constants zero
@@ -55,18 +76,16 @@ def decode_jpeg(data: bytes, *, said_to_be_rgb: bool = False) -> np.ndarray:
     return simplejpeg.decode_jpeg(stream, colours, strict=False)
 
 
-def is_lossless(data: bytes) -> bool:
-    return any(marker in LOSSLESS for marker, _ in _split(data)[0])
-
-
-def exif(data: bytes) -> bytes:
-    return next((body for marker, body in _split(data)[0] if marker == EXIF and body.startswith(b"Exif")), b"")
+def metadata(data: bytes) -> dict[str, bytes]:
+    bodies = [body for marker, body in reversed(_split(data)[0]) if marker == APP1]
+    return {name: body for name, start in BLOCKS.items() for body in bodies if body.startswith(start)}
 
 
 def _split(data: bytes) -> tuple[list[tuple[int, bytes]], bytes]:
     """The segments up to the first scan's header, without the stray bytes between them, and all that follows."""
-    segments, position = [], len(START)
-    while found := MARKER.search(data, position):
+    segments: list[tuple[int, bytes]] = []
+    position = len(START)
+    while len(segments) < MAX_SEGMENTS and (found := MARKER.search(data, position)):
         position = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
         segments.append((found[1][0], data[found.end() + 2 : position]))
         if found[1][0] == SCAN:

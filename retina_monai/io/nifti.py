@@ -1,7 +1,8 @@
 """NIfTI in and out."""
 
 import gzip
-from typing import Any, BinaryIO
+import math
+from typing import Any
 
 import nibabel
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from retina_monai.errors import InputError
 from retina_monai.io.axes import as_picture, picture_axes
-from retina_monai.io.faults import silence
+from retina_monai.io.faults import damaged, silence
+from retina_monai.io.limits import Metered
 from retina_monai.io.picture import Header, Picture
 
 RAS_LPS = np.diag([-1.0, -1, 1, 1])  # either way
@@ -23,17 +25,22 @@ GEOMETRY = (
 silence("nibabel")
 
 
-def decode(file: BinaryIO) -> Picture:
+def decode(file: Metered) -> Picture:
     version: Any = nibabel.Nifti2Image if file.read(8)[4:] == b"n+2\0" else nibabel.Nifti1Image
     file.seek(0)
     image = version.from_file_map(version.make_file_map({"image": file}), mmap=False)
-    shape, is_packed = image.shape, image.get_data_dtype().names is not None
+    shape, dtype, stored = image.shape, image.get_data_dtype(), image.dataobj
+    is_packed, is_scaled = dtype.names is not None, (stored.slope, stored.inter) != (1, 0)
     # Colour belongs past the third axis, but arrays of (columns, rows, 3) are often saved as they are.
     may_be_colour = [axis for axis, length in enumerate(shape) if not is_packed and (axis > 2 or length == 3)]
-    across, down = picture_axes(shape, may_be_colour)
+    across, down = picture_axes(shape, may_be_colour, 1 if is_packed else 8 if is_scaled else dtype.itemsize)
     if down > 2:
         raise InputError("the NIfTI file holds a series in time, not an image")
-    array = structured_to_unstructured(image.dataobj.get_unscaled()) if is_packed else np.asarray(image.dataobj)
+    file.allow_pixels(size := math.prod(shape) * dtype.itemsize)
+    file.seek(stored.offset)
+    if not file.holds(size):  # nibabel would take the memory first
+        raise damaged("NIfTI")
+    array = structured_to_unstructured(stored.get_unscaled()) if is_packed else np.asarray(stored)
     plane = tuple(length if axis in (across, down) else 1 for axis, length in enumerate(shape[:3]))
     if len(shape) > 4 and down == 1:  # ITK takes these for 2D
         plane = plane[:2]

@@ -1,24 +1,31 @@
 """NRRD in and out."""
 
+import bz2
 import gzip
 import io
-from typing import Any, BinaryIO
+import math
+from typing import Any
 
 import nrrd
 import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.axes import as_picture, picture_axes
-from retina_monai.io.faults import silence
+from retina_monai.io.faults import damaged, silence
+from retina_monai.io.limits import MB, Metered
+from retina_monai.io.packed import chunks_of, unpacked
 from retina_monai.io.picture import Header, Picture
 
 TO_LPS = {"right-anterior-superior": (-1, -1, 1), "left-anterior-superior": (1, -1, 1)}
 TO_LPS |= {"ras": (-1, -1, 1), "las": (1, -1, 1)}
+HEADER_BYTES = MB
+UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "gz": gzip.open, "bzip2": bz2.open, "bz2": bz2.open}
 
 silence("nrrd")
 
 
-def decode(file: BinaryIO) -> Picture:
+def decode(file: Metered) -> Picture:
+    file.allow(HEADER_BYTES)
     fields = nrrd.read_header(file)
     if "data file" in fields or "datafile" in fields:
         raise InputError("the NRRD header keeps its pixels in another file; save both as one .nrrd file")
@@ -26,8 +33,9 @@ def decode(file: BinaryIO) -> Picture:
     steps = _steps(fields)
     kinds = fields.get("kinds", [""] * len(shape))
     may_be_colour = [axis for axis, kind in enumerate(kinds) if kind not in ("domain", "space", "time")]
-    across, down = picture_axes(shape, [axis for axis in may_be_colour if axis not in steps])
-    array = nrrd.read_data(fields, io.BytesIO(file.read()))
+    itemsize = _itemsize(fields)
+    across, down = picture_axes(shape, [axis for axis in may_be_colour if axis not in steps], itemsize)
+    array = _read_array(file, fields, math.prod(shape) * itemsize)
     slices = [axis for axis, length in enumerate(shape) if length == 1 and axis not in (across, down)]
     slices = [axis for axis in slices if axis in steps or (not steps and kinds[axis] in ("", "domain", "space"))]
     spatial = sorted([across, down, *slices[:1]])
@@ -53,6 +61,27 @@ def encode(mask: np.ndarray, header: Header) -> bytes:
         f"space origin: {nrrd.format_vector(affine[:axes, 3])}",
     ]
     return "\n".join([*lines, "", ""]).encode() + gzip.compress(mask.tobytes(), compresslevel=3, mtime=0)
+
+
+def _itemsize(fields: Any) -> int:
+    """pynrrd tells what a type's many names mean only by reading a value of it."""
+    one = {"type": fields["type"], "dimension": 1, "sizes": np.array([1]), "encoding": "raw", "endian": "little"}
+    return nrrd.read_data(one, io.BytesIO(bytes(8))).itemsize
+
+
+def _read_array(file: Metered, fields: Any, size: int) -> np.ndarray:
+    """pynrrd would unpack all that there is, however little the header promises."""
+    file.allow_pixels(size)
+    for _ in range(fields.pop("lineskip", fields.pop("line skip", 0))):
+        file.readline()
+    if fields["encoding"] not in UNPACKERS:
+        return nrrd.read_data(fields, io.BytesIO(file.read()))
+    with unpacked(chunks_of(UNPACKERS[fields["encoding"]](file))) as plain:
+        plain.allow_pixels(size)
+        data = plain.read()
+    if len(data) != size and not fields.get("byteskip", fields.get("byte skip")):
+        raise damaged("NRRD")
+    return nrrd.read_data({**fields, "encoding": "raw"}, io.BytesIO(data))
 
 
 def _steps(fields: Any) -> dict[int, np.ndarray]:

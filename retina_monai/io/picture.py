@@ -8,8 +8,6 @@ import numpy as np
 
 from retina_monai.errors import InputError
 
-MAX_PIXELS = 200_000_000
-
 
 @dataclass(frozen=True)
 class Header:
@@ -38,14 +36,8 @@ class Picture:
     camera: str = ""
     um_per_px: float | None = None  # only a true scale on the retina, never a DPI or a format's default
     header: Header | None = None
-
-
-def check_size(rows: int, columns: int, frames: int = 1) -> None:
-    """Call before decoding."""
-    if rows * columns > MAX_PIXELS:
-        raise InputError(f"{columns} x {rows} px is past the limit of {MAX_PIXELS // 10**6} megapixels")
-    if frames > 1:
-        raise InputError(f"the file holds {frames} frames; save each as a file of its own")
+    white: int | None = None  # the value of full brightness, where the file states one
+    exposure_factor: float = 1  # from brightness in `pixels` to that in the file, if they were stretched to 8 bits
 
 
 def as_rgb(array: np.ndarray) -> np.ndarray:
@@ -63,19 +55,6 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
 def telling_alpha(alpha: np.ndarray | None) -> np.ndarray | None:
     """An alpha that is the same all over says nothing, even where it is zero."""
     return alpha if alpha is not None and alpha.min() < alpha.max() else None
-
-
-def upright(pixels: np.ndarray, alpha: np.ndarray | None, orientation: Any, spacing: tuple[float, float]) -> Picture:
-    """The picture as EXIF's and TIFF's orientation, 1 to 8, says to show it."""
-
-    def turn(array: np.ndarray) -> np.ndarray:
-        array = array.swapaxes(0, 1) if is_on_its_side else array
-        return array[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-
-    is_on_its_side = orientation in (5, 6, 7, 8)
-    pixels = as_rgb(turn(pixels))
-    header = Header.flat(pixels.shape[0], pixels.shape[1], spacing[::-1] if is_on_its_side else spacing)
-    return Picture(pixels, None if alpha is None else telling_alpha(turn(alpha)), header=header)
 
 
 def inverted(grey: np.ndarray) -> np.ndarray:

@@ -1,53 +1,86 @@
 """TIFF, through tifffile. OpenCV decodes damaged strips in silence, and misreads planar and floating-point files."""
 
-from typing import Any, BinaryIO
+import re
+from typing import Any
 
+import cv2
 import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from retina_monai.errors import InputError
-from retina_monai.io import jpeg
-from retina_monai.io.faults import damaged, silence
-from retina_monai.io.picture import Picture, check_size, inverted, upright, ycbcr_to_rgb
+from retina_monai.io.faults import silence
+from retina_monai.io.limits import MB, check_size
+from retina_monai.io.orientation import stated_orientation, upright
+from retina_monai.io.picture import Picture, inverted, ycbcr_to_rgb
+from retina_monai.io.tiff_strips import read_samples
 
+HEADER_BYTES = 16 * MB  # tifffile makes an object of every number in it
+MAX_DIRECTORIES = 256
+THREE_CHANNELS = re.compile(r'^channels=3$|SizeC="3"|"axes": "CYX"', re.MULTILINE)  # by ImageJ, OME and tifffile
+ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0}
 
 silence("tifffile")
 
 
-def decode(file: BinaryIO) -> Picture:
-    with tifffile.TiffFile(file) as tiff:
-        # Previews and pyramid levels are the same picture again, and don't count.
-        pages: list[Any] = [page for page in tiff.pages if not page.keyframe.is_reduced]  # type: ignore[union-attr]
-        if not pages and tiff.pages:
-            raise InputError("the file shows only a preview, as a camera's raw file does; export it as TIFF or PNG")
-        page = pages[0]
-        stacked = (tiff.imagej_metadata or {}).get("images", 1)
-        check_size(page.imagelength, page.imagewidth, max(len(pages), page.imagedepth, stacked))
-        _check_strips(page, tiff.filehandle)
-        samples = np.moveaxis(page.asarray(squeeze=False, maxworkers=1)[:, 0], 0, -1)
-        samples = samples.reshape(page.imagelength, page.imagewidth, -1)
-        has_alpha = page.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,))
-        colours, alpha = (samples[..., :-1], samples[..., -1]) if has_alpha else (samples, None)
-        return upright(_grey_or_rgb(colours, page), alpha, page.tags.valueof("Orientation"), _spacing(page))
+def decode(file: Any) -> Picture:
+    file.allow(HEADER_BYTES)
+    # For these microscopes' files, tifffile would load every directory at once.
+    with tifffile.TiffFile(file, is_lsm=False, is_ndpi=False, is_scanimage=False) as tiff:
+        pages, imagej = _pages(tiff), tiff.imagej_metadata or {}
+        page, frames = pages[0], max(len(pages), imagej.get("images", 1))
+        is_split = len(pages) == frames == 3 and page.samplesperpixel == 1 and THREE_CHANNELS.search(page.description)
+        check_size(page.imagelength, page.imagewidth, max(1 if is_split else frames, page.imagedepth))
+        orientation = page.tags.valueof("Orientation") or stated_orientation({"xmp": page.tags.valueof("XMP")})
+        spacing, white, alpha = _spacing(page), _white(page), None
+        if is_split:
+            colours = np.dstack([read_samples(pages[channel], file)[..., 0] for channel in _channel_order(imagej)])
+        else:
+            samples = read_samples(page, file)
+            own = samples.shape[2] - len(page.extrasamples)
+            if page.extrasamples and page.extrasamples[0] in ALPHA:
+                samples, alpha = samples[..., :own], samples[..., own]
+            colours = _grey_or_rgb(samples, page)
+        return upright(colours, alpha, orientation, spacing, white)
 
 
-def _check_strips(page: Any, file: Any) -> None:
-    """tifffile leaves a missing strip black, and makes up the rest of a damaged JPEG strip."""
-    for offset, length in zip(page.dataoffsets, page.databytecounts, strict=True):
-        if not offset or not length or offset + length > file.size:
-            raise damaged("TIFF")
-        if page.compression == COMPRESSION.JPEG and not page.jpegheader:
-            file.seek(offset)
-            jpeg.decode_jpeg((page.jpegtables or b"") + file.read(length))
+def _pages(tiff: Any) -> list[Any]:
+    """Each once, as the chain may loop. Previews and pyramid levels are the same picture again, and don't count."""
+    seen: dict[int, Any] = {}
+    for page in tiff.pages:
+        if page.offset in seen:
+            break
+        if len(seen) == MAX_DIRECTORIES:
+            raise InputError(f"the file holds over {MAX_DIRECTORIES} frames; save each as a file of its own")
+        seen[page.offset] = page
+    pages = [page for page in seen.values() if not page.is_reduced]
+    if seen and not pages:
+        raise InputError("the file shows only a preview, as a camera's raw file does; export it as TIFF or PNG")
+    return pages
+
+
+def _channel_order(imagej: dict[str, Any]) -> list[int]:
+    """Red, green and blue, unless ImageJ's colour tables put those in another order."""
+    colours = [np.flatnonzero(table[:, -1]).tolist() for table in imagej.get("LUTs", ()) if np.ndim(table) == 2]
+    return [colours.index([colour]) for colour in range(3)] if sorted(colours) == [[0], [1], [2]] else [0, 1, 2]
+
+
+def _white(page: Any) -> int | None:
+    """MaxSampleValue counts only where it names a depth, since some writers put the brightest pixel there."""
+    if page.photometric == PHOTOMETRIC.PALETTE or not isinstance(page.bitspersample, int):
+        return None
+    white, stated = 2**page.bitspersample - 1, np.max(page.tags.valueof("MaxSampleValue", 0))
+    return int(stated) if stated in (1023, 4095, 16383) and stated < white else white if white < 2**32 - 1 else None
 
 
 def _grey_or_rgb(samples: np.ndarray, page: Any) -> np.ndarray:
     is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
     match page.photometric, samples.shape[2]:
-        case (PHOTOMETRIC.MINISBLACK, 1 | 3) | (PHOTOMETRIC.RGB, 3 | 4):
+        case PHOTOMETRIC.MINISBLACK, 1 | 3:
             return samples
+        case PHOTOMETRIC.RGB, count if count >= 3:
+            return samples[..., :3]
         case PHOTOMETRIC.MINISWHITE, 1:
             return inverted(samples)
         case PHOTOMETRIC.PALETTE, 1:
@@ -56,6 +89,8 @@ def _grey_or_rgb(samples: np.ndarray, page: Any) -> np.ndarray:
         case PHOTOMETRIC.SEPARATED, 4 if samples.dtype.kind == "u":
             light, white = ~samples, np.float32(np.iinfo(samples.dtype).max)
             return np.rint(light[..., :3] * (light[..., 3:] / white)).astype(samples.dtype)
+        case PHOTOMETRIC.CIELAB, 3 if samples.dtype == np.uint8:
+            return cv2.cvtColor(samples ^ np.array([0, 128, 128], np.uint8), cv2.COLOR_Lab2RGB)  # a and b are signed
         case PHOTOMETRIC.YCBCR, 3:
             return samples if is_jpeg else ycbcr_to_rgb(samples, page.bitspersample)
     kind = getattr(page.photometric, "name", "unknown")

@@ -14,4 +14,5 @@ class AssessQualityd(MapTransform):
         super().__init__(keys)
 
     def __call__(self, data: Item) -> Item:
-        return {**data, "quality": assess(data["picture"].pixels, data["geometry"].fov)}
+        picture = data["picture"]
+        return {**data, "quality": assess(picture.pixels, data["geometry"].fov, picture.exposure_factor)}

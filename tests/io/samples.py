@@ -1,6 +1,8 @@
 """Files written by libraries other than those that the product reads them with, wherever there is one."""
 
 import io
+import struct
+import zlib
 
 import numpy as np
 import pydicom
@@ -21,6 +23,11 @@ def pillow(image, kind, **options):
     buffer = io.BytesIO()
     (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def chunk(name, body):
+    """Of a PNG."""
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
 
 
 def tiff(array, **options):

@@ -83,6 +83,7 @@ def test_class_four_is_the_disc(stored):
         (CLASSES + np.uint8(1), "most of the retina"),
         (painted(BLACK, (255, 0, 255), (0, 255, 255), WHITE), "other colours"),
         (painted(BLACK, GREEN, GREEN, GREEN), "other colours"),
+        (painted(BLACK, RED, GREEN, GREEN), "other colours"),
         (PHOTOGRAPH, "many shades"),
     ],
 )

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import highdicom
 import imagecodecs
 import numpy as np
 import pydicom
@@ -10,9 +11,12 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image
 from pydicom import uid
+from pydicom.sr.codedict import codes
 
 from retina_monai.errors import InputError
+from retina_monai.io.artery_vein import read_artery_vein
 from retina_monai.io.files import read_picture
+from retina_monai.io.labels import read_mask
 from tests.io.samples import GREY, GREY_AS_RGB, PATIENT, RGB, YCBCR, dataset, dicom, difference, pillow, saved
 
 DEEP, DEEP_GREY = RGB.astype(np.uint16) * 16, GREY.astype(np.uint16) * 16
@@ -65,6 +69,11 @@ PAIRS = YCBCR.reshape(120, 80, 6)[..., [0, 3, 1, 2]]
 COLOUR = {
     "rgb": dicom(),
     "planar": dicom(PlanarConfiguration=1, PixelData=np.moveaxis(RGB, 2, 0).tobytes()),
+    "said to have one sample": dicom(SamplesPerPixel=1, PlanarConfiguration=None),
+    "jpeg said to have one sample": dicom(stream=JPEG, syntax=uid.JPEGBaseline8Bit, SamplesPerPixel=1),
+    "rle said to have one sample": compressed(uid.RLELossless).replace(b"(\0\2\0US\2\0\3", b"(\0\2\0US\2\0\1"),
+    "attributes left out": dicom(PlanarConfiguration=None, BitsStored=None, PixelRepresentation=None),
+    "no preamble, but a syntax": b"\2\0\x10\0" + dicom().partition(b"\2\0\x10\0")[2],
     "12 bits": dicom(DEEP, "RGB", 12),
     "implicit": dicom(syntax=uid.ImplicitVRLittleEndian),
     "deflated": dicom(syntax=uid.DeflatedExplicitVRLittleEndian),
@@ -148,6 +157,32 @@ def test_other_toolkits_files_read_as_in_itk(name):
 def test_refusals(read, data, cause):
     with pytest.raises(InputError, match=cause):
         read(data)
+
+
+@pytest.mark.parametrize("segments", [1, 2])
+@pytest.mark.parametrize("has_palette", [False, True])
+@pytest.mark.filterwarnings("ignore")
+def test_a_label_map_reads_as_its_class_numbers(stored, segments, has_palette):
+    blank = dict.fromkeys(["PatientBirthDate", "PatientSex", "AccessionNumber", "StudyID", "StudyDate", "StudyTime"])
+    source = pydicom.dcmread(io.BytesIO(dicom(SOPClassUID=uid.SecondaryCaptureImageStorage, **blank)))
+    classes = np.uint8((np.arange(120)[:, None] % 20 < 3) * (1 + (np.arange(160) > 80) * (segments - 1)))
+    described = [
+        highdicom.seg.SegmentDescription(number + 1, "vessel", codes.SCT.Tissue, codes.SCT.BloodVessel, "MANUAL")
+        for number in range(segments)
+    ]
+    colours = highdicom.PaletteColorLUTTransformation.from_colors(["white", "green", "yellow"][: segments + 1])
+    options = {"palette_color_lut_transformation": colours} if has_palette else {}
+    path = stored(
+        saved(
+            highdicom.seg.Segmentation([source], classes, "LABELMAP", described, "1.2", 1, "1.3", 1, *"abcd", **options)
+        )
+    )
+    assert np.array_equal(read_artery_vein(path).veins, classes == 2)
+    if segments == 1:
+        assert np.array_equal(read_mask(path), classes)
+    else:
+        with pytest.raises(InputError, match="3 classes"):
+            read_mask(path)
 
 
 def test_eye_and_camera(read):

@@ -1,7 +1,6 @@
 import gzip
 import io
 import struct
-import zlib
 
 import cv2
 import imagecodecs
@@ -14,7 +13,7 @@ from PIL import Image, ImageOps
 
 from retina_monai.errors import InputError
 from retina_monai.io.photograph import read_photograph
-from tests.io.samples import GREY, GREY_AS_RGB, RGB, YCBCR, difference, pillow, tiff
+from tests.io.samples import GREY, GREY_AS_RGB, RGB, YCBCR, chunk, difference, pillow, tiff
 
 IMAGE = Image.fromarray(RGB)
 DEEP = RGB.astype(np.uint16)
@@ -27,6 +26,12 @@ def png16(array):
     return cv2.imencode(".png", array[..., ::-1])[1].tobytes()
 
 
+def imagej(planes, **metadata):
+    return tiff(planes, imagej=True, metadata={"axes": "CYX", "mode": "composite", **metadata})
+
+
+SCALES = {"8 bits": np.uint8(1), "16 bits": np.uint16(257)}
+RAMPS = np.eye(3, dtype=np.uint8)[..., None] * np.arange(256, dtype=np.uint8)
 EXACT = {
     **{kind: pillow(RGB, kind) for kind in ("PNG", "TIFF", "PPM", "BMP", "JPEG2000")},
     **{name: pillow(RGB, "TIFF", compression=name) for name in ("tiff_lzw", "tiff_adobe_deflate", "packbits")},
@@ -39,6 +44,9 @@ EXACT = {
     "big, tiled, big-endian": tiff(DEEP * 257, bigtiff=True, tile=(32, 32), byteorder=">", compression="zstd"),
     "float": tiff(np.float32(RGB / 255), photometric="rgb"),
     "cmyk tiff": pillow(IMAGE.convert("CMYK"), "TIFF"),
+    **{f"imagej {name}": imagej(np.moveaxis(RGB, 2, 0) * scale) for name, scale in SCALES.items()},
+    "imagej in another order": imagej(np.moveaxis(RGB, 2, 0)[[1, 2, 0]], LUTs=list(RAMPS[[1, 2, 0]])),
+    "spot channels": tiff(np.dstack([RGB, GREY, GREY]), photometric="rgb", extrasamples=[0, 0]),
     "lossless jpeg": imagecodecs.jpeg8_encode(RGB, lossless=True),
 }
 LOSSY = {
@@ -52,6 +60,9 @@ LOSSY = {
     "ycbcr jpeg tiff": tiff(RGB, compression="jpeg", rowsperstrip=32),
     "ycbcr tiff": tiff(YCBCR, photometric="ycbcr", subsampling=(1, 1)),
     "webp": pillow(RGB, "WEBP", quality=95),
+    "lab tiff": pillow(IMAGE.convert("LAB"), "TIFF"),
+    "avif": pillow(RGB, "AVIF", quality=95, speed=10),
+    "avif with alpha": pillow(np.dstack([RGB, OPAQUE - (GREY > 100)]), "AVIF", quality=95, speed=10),
     **{f"palette {kind}": pillow(IMAGE.quantize(), kind) for kind in ("PNG", "TIFF", "GIF", "BMP")},
 }
 GREYS = {
@@ -60,6 +71,9 @@ GREYS = {
     **{f"alpha {kind}": pillow(np.dstack([GREY, OPAQUE]), kind) for kind in ("PNG", "TIFF")},
     **{name: tiff(GREY.astype(name)) for name in ("int16", "int32", "float16", "float64")},
     "jpeg": pillow(GREY, "JPEG", quality=100),
+    "j2k": pillow(GREY, "JPEG2000", no_jp2=True),
+    "j2k with alpha": pillow(np.dstack([GREY, OPAQUE]), "JPEG2000", no_jp2=True),
+    "16-bit j2k": pillow(DEEP[..., 1] * 257, "JPEG2000", no_jp2=True),
     "packed 12 bits": tiff(DEEP[..., 1] * 16, bitspersample=12),
     "white is zero": tiff(~(DEEP[..., 1] * 257), photometric="miniswhite"),
 }
@@ -93,8 +107,25 @@ def test_upright_as_pillow_shows_it(read, kind, orientation):
     assert difference(read(data).pixels, shown[..., :3] * (shown[..., 3:] > 0)) < 0.01
 
 
-def chunk(name, body):
-    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+@pytest.mark.parametrize("xmp", [b'<rdf:Description tiff:Orientation="6"/>', b"<tiff:Orientation>6</tiff:Orientation>"])
+def test_orientation_in_xmp(read, xmp):
+    text = chunk(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + xmp)
+    for data in (
+        *(pillow(RGB, kind, quality=95, xmp=xmp) for kind in ("JPEG", "WEBP", "AVIF")),
+        *(EXACT["PNG"][:place] + text + EXACT["PNG"][place:] for place in (33, -12)),
+        tiff(RGB, extratags=[(700, "B", len(xmp), xmp)]),
+    ):
+        assert difference(read(data).pixels, np.rot90(RGB, -1)) < 2.5
+    exif = Image.Exif()
+    exif[0x0112] = 1
+    assert difference(read(pillow(RGB, "JPEG", quality=95, xmp=xmp, exif=exif)).pixels, RGB) < 2.5
+
+
+def test_three_pages_are_colours_only_if_they_are_called_channels(read):
+    ome = tiff(np.moveaxis(RGB, 2, 0), photometric="minisblack", ome=True, metadata={"axes": "CYX"})
+    assert np.array_equal(read(ome).pixels, RGB)
+    with pytest.raises(InputError, match="3 frames"):
+        read(imagej(np.moveaxis(RGB, 2, 0), axes="ZYX"))
 
 
 def test_a_png_may_keep_its_orientation_after_the_pixels(read):

@@ -1,0 +1,30 @@
+"""A PNG's chunks. libpng unpacks every one of them to its end, needed or not."""
+
+import struct
+
+from retina_monai.io.limits import MAX_READS, too_much
+
+SIGNATURE_BYTES = 8
+MAX_TEXTS = 200  # that may be compressed
+METADATA = (b"eXIf", b"XML:com.adobe.xmp", b"Raw profile type exif")
+
+
+def check_chunks(data: bytes) -> bool:
+    """Refuse a file with far more in it than its image. Returns whether an orientation may follow the pixels."""
+    columns, rows, bits = struct.unpack_from(">IIB", data, 16)
+    position, packed, texts, has_late_metadata = SIGNATURE_BYTES, 0, 0, False
+    for _ in range(MAX_READS):
+        if position + 8 > len(data) or data.startswith(b"IEND", position + 4):
+            break
+        length, name = struct.unpack_from(">I4s", data, position)
+        texts += name in (b"zTXt", b"iTXt")
+        if name == b"IDAT":
+            packed += min(length, len(data) - position)
+        elif packed:
+            has_late_metadata |= name in METADATA or data.startswith(METADATA, position + 8)
+        position += length + 12
+    else:
+        raise too_much()
+    if packed > rows * (columns * max(bits, 8) + 64) + 2**16 or texts > MAX_TEXTS:
+        raise too_much()  # the first is twice what RGBA takes uncompressed
+    return has_late_metadata
