@@ -13,13 +13,13 @@ from retina_monai.errors import InputError
 from retina_monai.io.axes import as_picture, picture_axes
 from retina_monai.io.faults import damaged, silence
 from retina_monai.io.limits import MB, Metered
-from retina_monai.io.packed import chunks_of, unpacked
+from retina_monai.io.packed import chunks_of, inflated, unpacked
 from retina_monai.io.picture import Header, Picture
 
 TO_LPS = {"right-anterior-superior": (-1, -1, 1), "left-anterior-superior": (1, -1, 1)}
 TO_LPS |= {"ras": (-1, -1, 1), "las": (1, -1, 1)}
 HEADER_BYTES = MB
-UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "gz": gzip.open, "bzip2": bz2.open, "bz2": bz2.open}
+GZIP, BZIP2 = ("gzip", "gz"), ("bzip2", "bz2")
 
 silence("nrrd")
 
@@ -74,9 +74,10 @@ def _read_array(file: Metered, fields: Any, size: int) -> np.ndarray:
     file.allow_pixels(size)
     for _ in range(fields.pop("lineskip", fields.pop("line skip", 0))):
         file.readline()
-    if fields["encoding"] not in UNPACKERS:
+    if fields["encoding"] not in GZIP + BZIP2:
         return nrrd.read_data(fields, io.BytesIO(file.read()))
-    with unpacked(chunks_of(UNPACKERS[fields["encoding"]](file))) as plain:
+    chunks = inflated(file, is_gzip=True) if fields["encoding"] in GZIP else chunks_of(bz2.BZ2File(file))
+    with unpacked(chunks) as plain:
         plain.allow_pixels(size)
         data = plain.read()
     if len(data) != size and not fields.get("byteskip", fields.get("byte skip")):

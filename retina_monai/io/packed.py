@@ -32,9 +32,9 @@ def chunks_of(stream: Any) -> Iterator[bytes]:
     return iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 
-def inflated(stream: Any) -> Iterator[bytes]:
-    """The chunks of bare Deflate data, for which the standard library has no file class."""
-    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+def inflated(stream: Any, *, is_gzip: bool = False) -> Iterator[bytes]:
+    """The chunks of one Deflate stream, bare or in gzip's wrapping. Whatever follows it is left alone."""
+    inflater = zlib.decompressobj(16 + zlib.MAX_WBITS if is_gzip else -zlib.MAX_WBITS)
     while not inflater.eof:
         data = inflater.unconsumed_tail or stream.read(CHUNK_BYTES)
         if chunk := inflater.decompress(data, CHUNK_BYTES):

@@ -99,7 +99,7 @@ BOMBS = {
     "NIfTI scaled to float64": (nifti(14_000, "u1", slope=0.5), TOO_DEEP),
     "NIfTI without its pixels": (nifti(6000, "f8"), "cut short"),
     "float64 NRRD": (NRRD % (b"double", 14_000, 14_000, b"gzip") + GZIPPED_ZEROS, TOO_DEEP),
-    "gzip NRRD": (NRRD % (b"uchar", 100, 100, b"gzip") + GZIPPED_ZEROS, TOO_MUCH),
+    "gzip NRRD": (NRRD % (b"uchar", 100, 100, b"gzip") + gzip.compress(bytes(150 * MB), 1), TOO_MUCH),
     "bzip2 NRRD": (NRRD % (b"uchar", 100, 100, b"bz2") + bz2.compress(bytes(MB)) * 2000, TOO_MUCH),
     "NRRD of endless axes": (NRRD.replace(b"%d %d", b"9 " * 100_000) % (b"uchar", b"raw"), "100000 axes"),
     "16-bit PNG": (PNG[:8] + LARGE_PNG16 + PNG[33:], TOO_DEEP),

@@ -45,6 +45,12 @@ def test_a_bare_nrrd(tmp_path, array):
     assert np.array_equal(read_photograph(tmp_path / "a.nrrd").pixels, RGB)
 
 
+@pytest.mark.parametrize("encoding", ["raw", "ascii", "gzip", "bzip2"])
+def test_every_encoding_of_nrrd(tmp_path, read, encoding):
+    nrrd.write(str(path := tmp_path / "a.nrrd"), GREY.T.astype(">u2") * 16, {"encoding": encoding})
+    assert difference(read(path.read_bytes() + b"\n").pixels, GREY_AS_RGB) < 0.3
+
+
 @pytest.mark.parametrize(("suffix", "count"), [(".nii", 2), (".nii", 4), (".nrrd", 2), (".nrrd", 3)])
 def test_slices_are_refused(tmp_path, suffix, count):
     sitk.WriteImage(sitk.GetImageFromArray(np.stack([GREY] * count)), tmp_path / f"a{suffix}")
