@@ -98,7 +98,7 @@ _GRAPH_METHODS = (
     "Segments were then joined into vessels, through crossings and past thin side branches, by their direction and "
     "width. Tortuosity density (Grisan et al. 2008), with no turn counted as more than a half circle, and curvature "
     "tortuosity, the mean squared curvature, were averaged over vessels by length. Branching angles and coefficients "
-    "were averaged over forks, weighted by the thinner branch's squared width. The widths of segments were fitted to "
+    "were averaged over forks, weighted by the thinner branch's width. The widths of segments were fitted to "
     "the photograph's green channel, as the profile of a cylinder with a central reflex under a Gaussian blur that was "
     "estimated for each photograph; they were the mask's where the column width_method says so."
 )

@@ -50,7 +50,7 @@ def survey_eye(
     tracings = _trace_kinds(survey, diameter_px)
     if len(tracings) < 2 and not tracing.is_mesh:
         tracings[VESSELS] = tracing
-    segments = cut_segments(tracings, survey.disc_on_grid) if tracings else None
+    segments = cut_segments(tracings, tracing.grid, survey.disc_on_grid) if tracings else None
     if segments is None or not len(segments.kind):
         survey.notes.append("no vessel could be followed")
         return survey

@@ -76,7 +76,7 @@ def test_the_arcades_are_the_widest_temporal_vessels(towards):
     assert angles == pytest.approx([110, 145, 127.5], abs=1)
 
 
-@pytest.mark.parametrize(("amplitude", "period"), [(10, 200), (25, 200), (40, 200), (15, 100)])
+@pytest.mark.parametrize(("amplitude", "period"), [(10, 200), (25, 200), (40, 200), (15, 100), (25, 100)])
 @pytest.mark.parametrize("twigs", [False, True])
 def test_a_waves_tortuosity_is_that_of_its_equation_with_or_without_twigs(amplitude, period, twigs):
     wave = eyes.wave(20, amplitude, period)
@@ -101,3 +101,10 @@ def test_zone_c_has_the_spokes_length_and_area():
     assert values["vein_vessel_density_zone_c"] == pytest.approx(1.5 * eyes.DISC * sum(eyes.VEINS) / area, rel=0.02)
     circles = [(eyes.CENTRE.real, eyes.CENTRE.imag, radius * eyes.DISC) for radius in (1, 1.5, 2.5)]
     assert np.array(found.zones) == pytest.approx(np.array(circles), abs=0.5)
+
+
+def test_two_branches_whose_trunk_was_called_a_vein_are_not_one_bent_artery():
+    trunk, *branches = eyes.fork(40, 1.5, (-35, 35), (11, 9, 8))
+    arteries = eyes.draw(branches)
+    found = measure_eye({"arteries": arteries, "veins": eyes.draw([trunk]) & ~arteries}, field=eyes.field())
+    assert found.findings.values["artery_curvature_tortuosity"] < 50  # 500 as one vessel
