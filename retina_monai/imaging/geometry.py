@@ -1,6 +1,6 @@
 """Moving between a file's own pixels and the working scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -34,12 +34,26 @@ class Geometry:
     def box_shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
 
-    def to_working(self, plane: np.ndarray) -> np.ndarray:
-        return resize(plane[self.rows, self.columns], self.working_shape)
+    @property
+    def scale(self) -> np.ndarray:
+        """Working pixels to one of the file's, along x and y."""
+        return np.divide(self.working_shape, self.box_shape)[::-1]
+
+    def to_working(self, plane: np.ndarray, most_halvings: float = np.inf) -> np.ndarray:
+        return resize(plane[self.rows, self.columns], self.working_shape, most_halvings)
+
+    def points_to_working(self, points: np.ndarray) -> np.ndarray:
+        return (points - (self.columns.start, self.rows.start)) * self.scale
+
+    def points_to_file(self, points: np.ndarray) -> np.ndarray:
+        return points / self.scale + (self.columns.start, self.rows.start)
+
+    def working_field(self) -> FieldOfView:
+        outline = self.points_to_working(self.fov.outline)
+        return replace(self.fov, outline=outline, diameter=self.fov.diameter * float(self.scale.mean()))
 
     def working_fov(self) -> np.ndarray:
-        scale = np.divide(self.working_shape, self.box_shape)[::-1]
-        return fill_outline((self.fov.outline - (self.columns.start, self.rows.start)) * scale, self.working_shape)
+        return fill_outline(self.working_field().outline, self.working_shape)
 
     def restore(self, plane: np.ndarray) -> np.ndarray:
         """Put a working-scale plane back on the file's pixels, with zero outside the field of view."""
@@ -50,9 +64,12 @@ class Geometry:
         return restored
 
 
-def resize(plane: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Resize without aliasing. Averaging is slow except over blocks of 2x2, so shrink by way of a multiple."""
-    halvings = max(0, int(np.ceil(np.log2(plane.shape[0] / shape[0] / 1.3))))
+def resize(plane: np.ndarray, shape: tuple[int, int], most_halvings: float = np.inf) -> np.ndarray:
+    """Resize without aliasing. Averaging is slow except over blocks of 2x2, so shrink by way of a multiple.
+
+    With `most_halvings`, a much larger plane is resized sooner, and keeps more of its noise.
+    """
+    halvings = int(np.clip(np.ceil(np.log2(plane.shape[0] / shape[0] / 1.3)), 0, most_halvings))
     height, width = (side * 2**halvings for side in shape)
     plane = cv2.resize(plane, (width, height), interpolation=cv2.INTER_LINEAR if halvings else cv2.INTER_CUBIC)
     for _ in range(halvings):

@@ -1,5 +1,6 @@
 """From a photograph to its layers: prepare, forward, restore."""
 
+from retina_monai.inference.anatomist import Anatomist
 from retina_monai.inference.segmenter import Segmentation, Segmenter
 
-__all__ = ["Segmentation", "Segmenter"]
+__all__ = ["Anatomist", "Segmentation", "Segmenter"]

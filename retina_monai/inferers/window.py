@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
+from math import ceil
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from monai.inferers import Inferer
 
 class WindowInferer(Inferer):
     """Sliding-window inference for a fully convolutional network, with the result that one window would give.
+
+    The network may give any number of layers, on a grid that is coarser than the image's by a whole factor.
 
     Args:
         stride: the network's coarsest cell. Images are padded to it, and windows start on it.
@@ -26,14 +29,20 @@ class WindowInferer(Inferer):
         height, width = inputs.shape[-2:]
         padded = torch.nn.functional.pad(inputs, (0, -width % self.stride, 0, -height % self.stride))
         outputs = network(padded) if max(height, width) <= self.max_window else self._tiled(padded, network)
-        return outputs[..., :height, :width]
+        cell = padded.shape[-1] // outputs.shape[-1]
+        return outputs[..., : ceil(height / cell), : ceil(width / cell)]
 
     def _tiled(self, inputs: torch.Tensor, network: Callable[..., Any]) -> torch.Tensor:
         """MONAI's sliding window blends its windows, which lets their edges show near the image's own."""
-        outputs = torch.empty_like(inputs[:, :1])
+        outputs = None
         for (rows, top), (columns, left) in product(*map(self._windows, inputs.shape[-2:])):
             tile = network(inputs[..., rows, columns].contiguous())
-            outputs[..., rows, columns][..., top:, left:] = tile[..., top:, left:]
+            if outputs is None:
+                cell = min(self.max_window, inputs.shape[-1]) // tile.shape[-1]
+                outputs = tile.new_empty(*tile.shape[:2], *(side // cell for side in inputs.shape[-2:]))
+            place = outputs[..., rows.start // cell : rows.stop // cell, columns.start // cell : columns.stop // cell]
+            place[..., top // cell :, left // cell :] = tile[..., top // cell :, left // cell :]
+        assert outputs is not None
         return outputs
 
     def _windows(self, side: int) -> list[tuple[slice, int]]:

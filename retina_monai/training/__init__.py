@@ -1,5 +1,6 @@
 """Trainers, their data and their handlers. Under `torchrun`, only the first process validates and writes."""
 
+from retina_monai.training.anatomy import AnatomyData, AnatomyValidation
 from retina_monai.training.budget import Budget
 from retina_monai.training.data import PatchBatches, TrainingData
 from retina_monai.training.gan import Equilibrium, GanTrainer
@@ -9,6 +10,8 @@ from retina_monai.training.trainer import RetinaTrainer
 from retina_monai.training.validation import Validation
 
 __all__ = [
+    "AnatomyData",
+    "AnatomyValidation",
     "Budget",
     "Equilibrium",
     "GanTrainer",

@@ -19,6 +19,7 @@ from retina_monai.errors import InputError, listing, root_cause
 from retina_monai.transforms.planes import Item
 
 PLANES = ("image", "label", "fov", "weight")
+AUGMENTED = (*PLANES, "vessels", "landmarks")  # all that a worker process needs of an item
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ class TrainingData:
         seen: what the starting weights have seen.
     """
 
+    UNLABELLED = "their labels mark no vessel"
+
     def __init__(
         self,
         *,
@@ -46,28 +49,32 @@ class TrainingData:
         if not dataset_dir:
             raise InputError("give a dataset_dir to train on")
         self.preprocessing, self.scale = preprocessing, {"fov_diameter_px": fov_diameter_px}
-        held_out = [replace(case, split="validation") for case in training_cases(validation_dir)]
-        items = self._load_all(training_cases(dataset_dir) + held_out)
+        held_out = [replace(case, split="validation") for case in self._cases(validation_dir)]
+        items = self._load_all(self._cases(dataset_dir) + held_out)
+        if empty := [item["case"].input for item in items if not self._is_labelled(item)]:
+            logger.warning("Left out, as %s: %s", self.UNLABELLED, listing(empty))
+        items = list(filter(self._is_labelled, items))
         cases = [item["case"] for item in items]
         learned, chosen = (with_copies(side, seen.signatures, cases) for side in (seen.learned_from, seen.chosen_on))
         sides = split_by_subject(cases, validation_fraction, learned, chosen)
         by_case = {id(item["case"]): item for item in items}
         self.training, self.validation = ([by_case[id(case)] for case in side] for side in sides)
-        self.training_images = len({item["case"].pixel_hash for item in self.training})  # one may be given twice
         logger.info("Training on %d images and validating on %d.", self.training_images, len(self.validation))
         if known := sum(item["case"].pixel_hash in learned for item in self.validation):
             logger.warning("The starting weights learned from %d validation images, which flatters the score.", known)
+
+    @property
+    def training_images(self) -> int:
+        return len({item["case"].pixel_hash for item in self.training})  # one may be given twice
 
     def _load_all(self, cases: list[Case]) -> list[Item]:
         loaded = list(map_in_threads(self._load, cases, "Reading"))
         if faults := [fault for fault in loaded if isinstance(fault, str)]:
             raise InputError("; ".join(faults[:20]) + (f"; and {len(faults) - 20} more" if len(faults) > 20 else ""))
         items = [item for item in loaded if isinstance(item, dict)]
-        if empty := [item["case"].input for item in items if not item["label"].any()]:
-            logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))
         if guessed := [item["case"].input for item in items if not item["geometry"].fov.is_scale_known]:
             logger.warning("No rim was found, so the scale is a guess without fov_diameter_px: %s", listing(guessed))
-        return [item for item in items if item["label"].any()]
+        return items
 
     def _load(self, case: Case) -> Item | str:
         try:
@@ -77,6 +84,15 @@ class TrainingData:
                 raise
             return str(cause) if cause.about else f"{case.image}: {cause}"
         item["case"] = identified(case, item.pop("picture").pixels)
+        return self._compact(item)
+
+    def _cases(self, sources: Sources) -> list[Case]:
+        return training_cases(sources)
+
+    def _is_labelled(self, item: Item) -> bool:
+        return item["label"].any()
+
+    def _compact(self, item: Item) -> Item:
         # Full-size masks are needed only to validate, and take an eighth of the memory as bits.
         return item | {key: np.packbits(item[key]) for key in ("truth", "scored") if item[key] is not None}
 
@@ -85,7 +101,7 @@ class TrainingData:
         for side in (self.training, self.validation):
             digest.update(str([item["case"].pixel_hash for item in side]).encode())
             for item in side:
-                digest.update(item["truth"].data)
+                digest.update(item["truth"].tobytes())
         return digest.hexdigest()
 
 
@@ -93,7 +109,7 @@ class PatchBatches(torch.utils.data.Dataset):
     """Batch number `index` of an endless series. It depends on that and the seed alone, so a run can resume."""
 
     def __init__(self, *, data: list[Item], augmentation: Compose, batch_size: int, seed: int) -> None:
-        self.data = [{key: item[key] for key in PLANES} for item in data]
+        self.data = [{key: item[key] for key in AUGMENTED if key in item} for item in data]
         self.augmentation, self.batch_size, self.seed = augmentation, batch_size, seed
 
     def __getitem__(self, index: int) -> dict[str, torch.Tensor]:

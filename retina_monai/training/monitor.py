@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import cv2
-import numpy as np
 from ignite.engine import Events
 
 from retina_monai import processes
@@ -60,10 +58,7 @@ class TensorBoard:
     def _log_validation(self, trainer: RetinaTrainer) -> None:
         if "dice" not in trainer.state.metrics:
             return
-        sample, step = trainer.state.sample, trainer.budget.steps
-        image = np.clip(128 + 40 * sample["image"][0] / (sample["image"].std() + 1e-6), 0, 255).astype(np.uint8)
-        mask = sample["geometry"].to_working(sample["pred"][0].view(np.uint8) * 255)
-        strip = cv2.pyrDown(np.hstack([image, sample["label"][0], mask]))
+        step = trainer.budget.steps
         self.writer.add_scalar("validation/dice", trainer.state.metrics["dice"], step)
-        self.writer.add_image("validation/image_label_mask", strip, step, dataformats="HW")
+        self.writer.add_image("validation/image_label_mask", trainer.state.sample, step, dataformats="HW")
         self.writer.flush()

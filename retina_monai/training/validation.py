@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from ignite.engine import Events
 
 from retina_monai import processes
 from retina_monai.errors import InputError
-from retina_monai.inference.segmenter import Segmenter
+from retina_monai.inference import Anatomist, Segmenter
 from retina_monai.networks.weights import copy_weights
 from retina_monai.training.trainer import RetinaTrainer
 from retina_monai.transforms.planes import Item
@@ -20,7 +21,7 @@ class Validation:
     With `score_start`, the starting weights are scored too, and stay the best until they are beaten.
     """
 
-    def __init__(self, *, segmenter: Segmenter, data: list[Item], score_start: bool) -> None:
+    def __init__(self, *, segmenter: Segmenter | Anatomist, data: list[Item], score_start: bool) -> None:
         self.segmenter, self.data, self.score_start = segmenter, data, score_start
         self.before: float | None = None
         self.best, self.best_step = -1.0, 0
@@ -43,8 +44,9 @@ class Validation:
         trainer.module.eval()
         scores = []
         for item in self.data:
-            trainer.state.sample = self.segmenter.predict(item)
-            scores.append(_dice(trainer.state.sample))
+            predicted = self.segmenter.predict(item)
+            scores.append(self._dice(predicted))
+        trainer.state.sample = self._picture(predicted)
         trainer.state.metrics["dice"] = score = float(np.mean(scores))
         if score > self.best:
             self.best, self.best_step, self.best_weights = score, trainer.budget.steps, copy_weights(trainer.module)
@@ -55,10 +57,23 @@ class Validation:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
 
+    def _dice(self, item: Item) -> float:
+        found, truth = np.packbits(item["pred"]), item["truth"]
+        if item["scored"] is not None:
+            found, truth = found & item["scored"], truth & item["scored"]
+        return dice(np.unpackbits(found), np.unpackbits(truth))
 
-def _dice(item: Item) -> float:
-    found, truth = np.packbits(item["pred"]), item["truth"]
-    if item["scored"] is not None:
-        found, truth = found & item["scored"], truth & item["scored"]
-    hits, found_count, true_count = (np.count_nonzero(np.unpackbits(bits)) for bits in (found & truth, found, truth))
-    return 2 * int(hits) / max(int(found_count + true_count), 1)
+    def _picture(self, item: Item) -> np.ndarray:
+        """The image beside its label and its mask."""
+        mask = item["geometry"].to_working(item["pred"][0].view(np.uint8) * 255)
+        return side_by_side(item["image"][0], item["label"][0], mask)
+
+
+def dice(found: np.ndarray, truth: np.ndarray) -> float:
+    hits, found_count, true_count = (int(np.count_nonzero(mask)) for mask in (found & truth, found, truth))
+    return 2 * hits / max(found_count + true_count, 1)
+
+
+def side_by_side(normalised: np.ndarray, *planes: np.ndarray) -> np.ndarray:
+    image = np.clip(128 + 40 * normalised / (normalised.std() + 1e-6), 0, 255).astype(np.uint8)
+    return cv2.pyrDown(np.hstack([image, *planes]))

@@ -1,5 +1,15 @@
 """MONAI transforms for fundus photographs. `Foo` takes a channel-first array, and `Food` a dictionary."""
 
+from retina_monai.transforms.anatomy import CropWithVesselsd, ReadMapsd, VesselContrastd
+from retina_monai.transforms.anatomy_augment import (
+    RandColourCamerad,
+    RandColourLesionsd,
+    RandDiscd,
+    RandFieldd,
+    RandMaskd,
+    RandViewd,
+)
+from retina_monai.transforms.anatomy_labels import FindVesselsd, LoadAnatomyLabelsd
 from retina_monai.transforms.augment import RandCamerad, RandLesionsd, RandPatchd, RandRimd, RandThinVesselsd
 from retina_monai.transforms.intensity import (
     CLAHE,
@@ -25,13 +35,16 @@ __all__ = [
     "CLAHEd",
     "CropFieldOfView",
     "CropFieldOfViewd",
+    "CropWithVesselsd",
     "EqualiseHistogram",
     "EqualiseHistogramd",
     "FindFieldOfViewd",
+    "FindVesselsd",
     "Gamma",
     "Gammad",
     "GlobalZScore",
     "GlobalZScored",
+    "LoadAnatomyLabelsd",
     "LoadPhotograph",
     "LoadPhotographd",
     "LoadVesselLabeld",
@@ -40,9 +53,17 @@ __all__ = [
     "MixChannels",
     "MixChannelsd",
     "RandCamerad",
+    "RandColourCamerad",
+    "RandColourLesionsd",
+    "RandDiscd",
+    "RandFieldd",
     "RandLesionsd",
+    "RandMaskd",
     "RandPatchd",
     "RandRimd",
     "RandThinVesselsd",
+    "RandViewd",
+    "ReadMapsd",
     "RestoreMaskd",
+    "VesselContrastd",
 ]

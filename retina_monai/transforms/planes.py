@@ -8,11 +8,19 @@ import torch
 from monai.config import NdarrayOrTensor
 from monai.utils import convert_to_dst_type
 
+from retina_monai.errors import InputError
+
 Item = dict[Any, Any]
 
 
 def as_array(image: NdarrayOrTensor) -> np.ndarray:
     return image.detach().cpu().numpy() if isinstance(image, torch.Tensor) else image
+
+
+def finite_logits(logits: NdarrayOrTensor) -> np.ndarray:
+    if not np.isfinite(array := as_array(logits)).all():
+        raise InputError("the network's output is not finite; its weights may be damaged")
+    return array
 
 
 def like(array: np.ndarray, image: NdarrayOrTensor) -> NdarrayOrTensor:

@@ -12,7 +12,7 @@ from retina_monai.imaging.geometry import Geometry
 from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise
 from retina_monai.io.photograph import to_eight_bits
 from retina_monai.io.picture import as_rgb
-from retina_monai.transforms.planes import Item, as_array, map_planes
+from retina_monai.transforms.planes import Item, as_array, finite_logits, map_planes
 
 
 class CropFieldOfView(Transform):
@@ -73,9 +73,7 @@ class RestoreMaskd(MapTransform):
     def __call__(self, data: Item) -> Item:
         item = {**data, "levels": self.levels}
         for key in self.key_iterator(item):
-            logits = as_array(item[key])[0]
-            if not np.isfinite(logits).all():
-                raise InputError("the network's output is not finite; its weights may be damaged")
+            logits = finite_logits(item[key])[0]
             item["scores"] = item["geometry"].restore(quantise(logits, self.threshold))
             item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]
         return item

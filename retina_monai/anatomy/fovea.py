@@ -1,0 +1,46 @@
+"""The fovea, and the side of the disc on which it lies. Points are in the maps' own cells, as `field` must be."""
+
+import cv2
+import numpy as np
+
+from retina_monai.anatomy.disc import NotFoundError
+from retina_monai.anatomy.maps import FOVEA_SIGMA, bell, distance_from
+from retina_monai.anatomy.outline import Outline, depth_in_field
+from retina_monai.core.case import Point
+from retina_monai.core.field import FieldOfView
+
+DISC_TO_FOVEA, SPREAD = 2.6, 0.8  # in disc diameters
+WIDE_POWER = 2
+LEAST_WIDE, LEAST_NARROW = 0.5, 0.02  # the bells' heights at a fovea
+LEAST_DEPTH = 0.03  # inside the rim, as a share of the field
+LEAST_SIDE_LEAD, LEAST_SIDE_RATIO = 0.12, 4
+
+
+def find_fovea(narrow: np.ndarray, wide: np.ndarray, disc: Outline | None, field: FieldOfView) -> Point:
+    """Where both bells, and the usual distance from the disc, agree best."""
+    sigma = FOVEA_SIGMA * field.diameter
+    narrow, wide = (cv2.GaussianBlur(plane, None, sigma / 3) for plane in (narrow, wide))
+    score = narrow * wide**WIDE_POWER
+    if disc:
+        score *= bell(abs(distance_from(tuple(disc.centre), score.shape) / disc.diameter - DISC_TO_FOVEA), SPREAD)
+    column, row = cv2.minMaxLoc(score)[3]
+    if wide[row, column] < LEAST_WIDE:
+        raise NotFoundError("the fovea is out of view, or can't be made out")
+    near = score * (distance_from((column + 0.5, row + 0.5), score.shape) < 3 * sigma)
+    moments = cv2.moments(near / max(near.max(), 1e-30))
+    if narrow[row, column] < LEAST_NARROW or not moments["m00"]:
+        raise NotFoundError("the fovea is too indistinct to place")
+    point = moments["m10"] / moments["m00"] + 0.5, moments["m01"] / moments["m00"] + 0.5
+    if depth_in_field(np.array(point), field) < LEAST_DEPTH:
+        raise NotFoundError("the fovea lies at the rim or beyond it")
+    return point
+
+
+def side_from_macula(wide: np.ndarray, disc: Outline) -> str | None:
+    """`L` or `R` if the wide bell clearly rises on one side of the disc, as it does towards a fovea out of view."""
+    x, y = disc.centre
+    rows = wide[max(0, int(y - disc.diameter)) : int(y + disc.diameter)]
+    left, right = (float(half.max(initial=0)) for half in np.split(rows, [max(0, int(x))], axis=1))
+    if abs(left - right) < LEAST_SIDE_LEAD or max(left, right) < LEAST_SIDE_RATIO * min(left, right):
+        return None
+    return "R" if left > right else "L"
