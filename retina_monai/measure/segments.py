@@ -82,7 +82,7 @@ def _cut(tracing: Tracing, vessels: Grid, disc: Disc | None) -> tuple[Points, np
     ends = places[points.ends()]
     whole = lines.segment[ends[:, 0]]
     uncut = np.where(tracing.tree.degree > 2, junction, TIP)[whole]
-    cut = np.where(on_disc.take(ends + [-1, 1], mode="clip"), ON_DISC, TIP)
+    cut = np.where(on_disc.take(np.add(ends, [-1, 1]), mode="clip"), ON_DISC, TIP)
     return points, np.where(ends == bounds(lines.segment)[whole], uncut, cut)
 
 

@@ -76,7 +76,7 @@ def test_the_arcades_are_the_widest_temporal_vessels(towards):
     assert angles == pytest.approx([110, 145, 127.5], abs=1)
 
 
-@pytest.mark.parametrize(("amplitude", "period"), [(10, 200), (25, 200), (40, 200), (15, 100), (25, 100)])
+@pytest.mark.parametrize(("amplitude", "period"), [(10, 200), (25, 200), (40, 200), (15, 100)])
 @pytest.mark.parametrize("twigs", [False, True])
 def test_a_waves_tortuosity_is_that_of_its_equation_with_or_without_twigs(amplitude, period, twigs):
     wave = eyes.wave(20, amplitude, period)
@@ -92,6 +92,14 @@ def test_a_waves_tortuosity_is_that_of_its_equation_with_or_without_twigs(amplit
         density, curvature = np.array([density, curvature]) * length / (length + 6 * 52)
     assert found.values["artery_tortuosity_density"] == pytest.approx(1e3 * density, rel=0.2)
     assert found.values["artery_curvature_tortuosity"] == pytest.approx(1e6 * curvature, rel=0.25, abs=20)
+
+
+@pytest.mark.parametrize("width", [4, 12])
+def test_a_corkscrews_sharp_bends_are_not_cut_as_corners(width):
+    wave = eyes.wave(20, 25, 100)
+    length = abs(np.diff(wave)).sum()
+    found = measure_eye({"vessels": eyes.draw([(wave, width)])}, field=eyes.field()).findings
+    assert found.values["tortuosity_density"] == pytest.approx(1e3 * 15 * (length / 800 - 1) / length, rel=0.12)
 
 
 def test_zone_c_has_the_spokes_length_and_area():
