@@ -4,6 +4,7 @@
 >>> result.mask, result.probability, result.fov
 """
 
+import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +19,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this as it is im
 
 def __getattr__(name: str) -> Any:
     """Import torch and MONAI, which take seconds, only for those who segment."""
-    if name == "segment":
-        from retina_monai.api import segment
-
-        return segment
+    if name in __all__:
+        return getattr(importlib.import_module("retina_monai.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -108,7 +108,7 @@ def report(folder: str) -> Any:
     Args:
         folder: A result folder of segment or measure.
     """
-    from retina_monai.report.cohort import write_report
+    from retina_monai.workflows.report import write_report
 
     return write_report(Path(folder))
 

@@ -4,8 +4,9 @@ import atexit
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
+from itertools import islice
 from typing import Any, TypeVar
 
 import torch
@@ -14,6 +15,7 @@ import torch.distributed as dist
 from retina_monai.errors import InputError, listing
 
 Result = TypeVar("Result")
+ROUND = 32  # results that each process sends at a time
 
 GROUP_VARIABLES = ("WORLD_SIZE", "RANK", "MASTER_ADDR", "MASTER_PORT")
 # One process may finish its share of a cohort long before another, but all start at about the same time.
@@ -97,3 +99,14 @@ def on_first(work: Callable[[], Result]) -> Result:
     if isinstance(outcome[0], Exception):
         raise outcome[0]
     return outcome[0]
+
+
+def gathered(results: Iterator[Result], total: int) -> Iterator[Result]:
+    """Every process's results, `total` in all, in the first process. The others must go through this too."""
+    if world_size() == 1:
+        yield from results
+        return
+    for _ in range(0, total, ROUND * world_size()):
+        rounds: list[Any] | None = [None] * world_size() if rank() == 0 else None
+        dist.gather_object(list(islice(results, ROUND)), rounds)
+        yield from (result for part in rounds or () for result in part)

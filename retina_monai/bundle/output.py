@@ -8,8 +8,9 @@ from typing import Any
 
 import torch
 
+from retina_monai.bundle import format1
+from retina_monai.bundle.identity import model_settings
 from retina_monai.bundle.locate import SHIPPED
-from retina_monai.bundle.provenance import model_settings
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.core.case import Case
 from retina_monai.errors import InputError
@@ -89,9 +90,11 @@ class OutputBundle:
         for path in sorted((self.source / "configs").iterdir(), key=lambda path: path.name == "inference.json"):
             if path.name in ("train.json", "inference.json"):
                 trained = model_settings(self.config)
-                write_json(self.root / "configs" / path.name, json.loads(path.read_bytes()) | trained)
+                write_json(self.root / "configs" / path.name, format1.upgraded(json.loads(path.read_bytes())) | trained)
             elif path.name == "metadata.json":
                 metadata = {key: value for key, value in self.config["_meta_"].items() if key != "eval_metrics"}
                 write_json(self.root / "configs" / path.name, metadata | {"data_source": "See docs/README.md"})
+            elif path.name == "evaluate.json":
+                write_json(self.root / "configs" / path.name, format1.upgraded(json.loads(path.read_bytes())))
             elif path.is_file():
                 write_atomically(self.root / "configs" / path.name, path.read_bytes())

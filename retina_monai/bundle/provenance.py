@@ -1,9 +1,9 @@
-"""What `run.json` says of the model behind a result folder."""
+"""What a result folder records of the model behind its masks."""
 
 import hashlib
-import json
 import platform
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import cv2
@@ -13,38 +13,37 @@ import onnxruntime
 import torch
 
 import retina_monai
+from retina_monai.bundle import format1
+from retina_monai.bundle.identity import config_digest
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.bundle.workflow import references
 from retina_monai.networks import TrainedNetwork
-
-MODEL_PARTS = ("network_def", "prepare", "equalise", "normalise", "inferer", "postprocessing")
-
-
-def model_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys that make a mask what it is, with those they refer to. `train.json` and `inference.json` share them."""
-    keys = [key for key in MODEL_PARTS if key in config]
-    for key in keys:
-        keys += {name.split("::")[0] for name in references(config[key])} - set(keys)
-    return {key: value for key, value in config.items() if key in keys}
 
 
 def describe(network: TrainedNetwork, settings: Mapping[str, Any]) -> dict[str, Any]:
     record = TrainingRecord.beside(network.weights)
-    pipeline = json.dumps([model_settings(settings), settings["preprocessing"]], sort_keys=True, default=str)
     libraries = (retina_monai, monai, torch, onnxruntime, cv2, np)
+    seen = {name: value for name, value in asdict(record).items() if name not in ("weights_sha256", "training")}
     return {
         "bundle": settings.get("_meta_", {}).get("name"),
         "model": {
             "weights_sha256": network.weights_hash,
-            "threshold": settings["threshold"],
-            "config_sha256": hashlib.sha256(pipeline.encode()).hexdigest(),
+            "parameters_sha256": _parameters_digest(torch.load(network.weights, "cpu", weights_only=True)),
+            "threshold": settings.get("threshold"),
+            "config_sha256": config_digest(settings),
+            "format_1_config_sha256": format1.config_digests(settings),
         },
         "engine": network.engine,
         "device": network.device.type,
         "precision": str(network.dtype).removeprefix("torch."),
-        "versions": {"python": platform.python_version()} | {lib.__name__: lib.__version__ for lib in libraries},
+        "versions": {"python": platform.python_version()} | {lib.__name__: str(lib.__version__) for lib in libraries},
         "record_is_of_these_weights": record.weights_sha256 == network.weights_hash,
-        "learned_from": record.learned_from,
-        "chosen_on": record.chosen_on,
-        "signatures": record.signatures,
+        **seen,
     }
+
+
+def _parameters_digest(state: Mapping[str, torch.Tensor]) -> str:
+    """The same however the file was saved."""
+    digest = hashlib.sha256()
+    for name in sorted(state):
+        digest.update(name.encode() + state[name].float().numpy().tobytes())
+    return digest.hexdigest()

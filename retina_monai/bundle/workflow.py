@@ -2,7 +2,6 @@
 
 import difflib
 import logging
-import re
 import sys
 import traceback
 from collections import ChainMap, UserDict
@@ -11,13 +10,14 @@ from typing import Any
 
 from monai.bundle import ConfigParser, ConfigWorkflow
 
+from retina_monai.bundle import format1
+from retina_monai.bundle.identity import references
 from retina_monai.bundle.typed import as_typed
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError, listing, unburied
 
 CONFIGS = {"training": "train.json", "evaluation": "evaluate.json", "inference": "inference.json"}
 SECTIONS = ("train", "validate")
-REFERENCE = re.compile(r"@(\w+(?:(?:::|#)\w+)*)")
 
 # These bundles log through Python's own settings, and MONAI would remark on that at every run.
 logging.getLogger("monai.bundle.workflows").addFilter(lambda record: "logging file" not in record.getMessage())
@@ -46,11 +46,12 @@ def run_config(root: Path, config: str, overrides: dict[str, Any], recipe: str |
 def check_overrides() -> None:
     """A config's first step. MONAI takes a misspelt override in silence, and its command line garbles values.
 
-    It also fills in `settings`, a copy of the config as overridden, for the parts that put it on record.
+    It also brings an older bundle up to date, and fills in `settings`: the config as overridden, for the record.
     """
     if not (running := _running_workflows()):
         return
     workflow = running[0]
+    workflow.parser.set(format1.upgraded(workflow.parser.get()))
     files = [workflow.config_root_path / name for task, name in CONFIGS.items() if task in workflow.parser.get()]
     defaults = ChainMap(*(ConfigParser.load_config_file(file) for file in files if file.exists()))
     if _is_bundle_command():
@@ -62,10 +63,6 @@ def check_overrides() -> None:
     config = {key: value for key, value in workflow.parser.get().items() if key != "settings"}
     _refuse_unknown(config, {"_meta_", workflow.run_id, workflow.init_id, workflow.final_id, *defaults})
     workflow.parser["settings"] = UserDict(config)  # the parser would resolve what is in a plain dict
-
-
-def references(config: object) -> set[str]:
-    return {name.replace("#", "::") for name in REFERENCE.findall(str(config))}
 
 
 def _refuse_unknown(config: dict[str, Any], known: set[str]) -> None:

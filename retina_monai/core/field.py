@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 SUBPIXEL_BITS = 4
+# A degree is about 0.3 mm of retina: from a field of 7 degrees to about the whole retina.
+FIELD_MM = (2, 40)
 
 
 @dataclass(frozen=True)

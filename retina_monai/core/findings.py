@@ -1,5 +1,6 @@
 """What one step has to say in a photograph's row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from retina_monai.core.columns import Row
@@ -12,7 +13,16 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # why a value is None, where that puts nothing else in doubt
 
     def __or__(self, other: "Findings") -> "Findings":
-        return Findings(self.values | other.values, self.flags | other.flags, self.notes + other.notes)
+        return Findings.joined((self, other))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Findings"]) -> "Findings":
+        whole = cls()
+        for part in parts:
+            whole.values.update(part.values)
+            whole.flags.update(part.flags)
+            whole.notes.extend(part.notes)
+        return whole
 
     @property
     def message(self) -> str:

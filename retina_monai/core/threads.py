@@ -31,8 +31,9 @@ def map_in_threads(
     work: Callable[[Job], Result], jobs: Sequence[Job], description: str, most_threads: int = MOST_THREADS
 ) -> Iterator[Result]:
     """Results in order, from one whole job a core. Few are under way at once, so memory does not grow."""
-    results = _mapped(work, jobs, min(most_threads, usable_cores()))
-    yield from progress_bar(description, results, total=len(jobs), unit="image")
+    if jobs:
+        results = _mapped(work, jobs, min(most_threads, usable_cores()))
+        yield from progress_bar(description, results, total=len(jobs), unit="image")
 
 
 def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> Iterator[Result]:

@@ -10,7 +10,7 @@ from retina_monai.datasets.pairing import pair, without_endings
 from retina_monai.datasets.sets import recognise
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, names_below, without_suffix
-from retina_monai.results.names import without_outputs
+from retina_monai.store import without_outputs
 
 DRIVE_PHOTOGRAPH = re.compile(r"(?<=\d)_(training|test)$")
 

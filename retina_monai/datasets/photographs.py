@@ -11,7 +11,7 @@ from retina_monai.datasets.served import without_saved_labels
 from retina_monai.datasets.sets import recognise
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, names_below
-from retina_monai.results.names import without_outputs
+from retina_monai.store import without_outputs
 
 logger = logging.getLogger(__name__)
 

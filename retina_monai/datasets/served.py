@@ -9,7 +9,7 @@ from retina_monai.core.case import Case
 from retina_monai.datasets.sets import recognise
 from retina_monai.errors import InputError
 from retina_monai.io.files import split_suffix
-from retina_monai.results.names import without_outputs
+from retina_monai.store import without_outputs
 
 LABELS, FINAL, PROPOSED, HISTORY = "labels", "final", "original", "history"
 IDS_FILE = f"{LABELS}/ids.json"

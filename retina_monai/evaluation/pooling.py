@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from retina_monai.core.case import Case
+from retina_monai.core.columns import Row
 from retina_monai.datasets import subjects_of
 from retina_monai.evaluation.scoring import REGIONS, Score
 from retina_monai.measure import COLUMNS, agreement
 from retina_monai.metrics import bootstrap_intervals, coarsen, overlap_figures, paired_test, ranking_figures
 from retina_monai.metrics.overlap import Figures
 from retina_monai.metrics.ranking import LEVELS
-from retina_monai.results.table import Row
 
 
 class Pool:

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.core.case import Case
+from retina_monai.core.prediction import VESSELS
 from retina_monai.errors import InputError
 from retina_monai.imaging.signature import Originals
 from retina_monai.io.files import find_images, split_suffix
-from retina_monai.results.folder import find_run, read_run
-from retina_monai.results.names import PROBABILITY_ENDING
-from retina_monai.results.records import read_records
+from retina_monai.store import Draft, Record, ResultFolder, find_folder, read_run
+from retina_monai.store.names import PROBABILITY, RECORDS
+from retina_monai.store.runs import has_records
 
 WAYS_SEEN = ("learned_from", "chosen_on")
 
@@ -56,21 +57,31 @@ def find_predictions(folder: Path) -> list[PredictionFiles]:
     folder = folder.resolve()
     files = dict.fromkeys(find_images(folder))
     one_in_each_folder = {path.parent: path for path in (folder / "any", *files)}
-    roots = {folder, *filter(None, map(find_run, one_in_each_folder.values()))}
+    roots = {folder, *filter(None, map(find_folder, one_in_each_folder.values()))}
     found, without_records = [], None
     for run in filter(None, map(Run.read, sorted(roots))):
-        records = read_records(run.folder)
-        if run.folder == folder and not records:  # the masks were passed on with their run.json alone
+        if not has_records(run.folder):  # the masks were passed on with their run.json alone
             without_records = run
-        for stem, record in records.items():
-            if (run.folder / stem).is_relative_to(folder):
-                written = {ending: run.folder / (stem + ending) for ending in record.endings}
-                probability = written.get(PROBABILITY_ENDING)
-                name, mask = (run.folder / stem).relative_to(folder), run.folder / record.row.get("mask", stem)
-                probability = probability if probability in files else None
-                found.append(PredictionFiles(name.as_posix(), mask, probability, run, record.pixel_hash, record.row))
-                for path in written.values():
-                    files.pop(path, None)
+            continue
+        with ResultFolder.read(run.folder) as results:
+            below = [record for record in results.listed() if (run.folder / record.stem).is_relative_to(folder)]
+            found += [_recorded(folder, run, results, record) for record in below]
+        written = {run.folder / (record.stem + ending) for record in below for ending in record.files}
+        files = {path: None for path in files if path not in written and not path.is_relative_to(run.folder / RECORDS)}
     return found + [
         PredictionFiles(split_suffix(path.relative_to(folder))[0], path, run=without_records) for path in files
     ]
+
+
+def _recorded(folder: Path, run: Run, results: ResultFolder, record: Record) -> PredictionFiles:
+    """Where a label has taken the place of the model's mask, the model's is scored, or it would seem perfect."""
+    draft, name = Draft(run.folder, record), (run.folder / record.stem).relative_to(folder).as_posix()
+    draft.notice_edits()
+    if result := draft.record.result:
+        result.corrected = {layer: mask for layer, mask in result.corrected.items() if not draft.proposal(layer)}
+    row = results.rows([draft.record])[0]
+    if not result or "mask" not in row:
+        return PredictionFiles(name, run.folder / record.stem, run=run, row=row)
+    probability = draft.path(PROBABILITY) if draft.is_there(PROBABILITY) else None
+    mask = draft.proposal(VESSELS) or run.folder / row["mask"]
+    return PredictionFiles(name, mask, probability, run, result.pixel_hash, row)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from retina_monai.core.case import Case
+from retina_monai.core.columns import Row
 from retina_monai.core.field import FieldOfView
 from retina_monai.datasets.labels import read_vessels
 from retina_monai.errors import InputError, unburied
@@ -15,10 +16,10 @@ from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_label, read_mask
 from retina_monai.io.photograph import read_photograph
+from retina_monai.measure.findings import measured
 from retina_monai.metrics import Traced, count_overlap, count_scores
 from retina_monai.report.evaluation import encode_difference
-from retina_monai.results.measured import measured_cells
-from retina_monai.results.table import Row, verdict
+from retina_monai.store.table import verdict
 
 REGIONS = ("fov", "whole_image")
 # Whose masks are scored against the labels.
@@ -73,7 +74,7 @@ class _Reference:
 
     def _measure(self, mask: np.ndarray) -> Row:
         """Only where the label counts: IOSTAR's optic discs, for one, are not labelled."""
-        return measured_cells(verdict({}) | {"um_per_px": self.um_per_px}, mask & self.region, self.field)
+        return verdict(measured(mask & self.region, self.field, self.um_per_px))
 
 
 def _look_at(case: Case, row: Row) -> tuple[tuple[int, ...], FieldOfView, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from retina_monai import __version__
 from retina_monai.core.case import Case
+from retina_monai.core.columns import Row
 from retina_monai.evaluation.notes import write_notes
 from retina_monai.evaluation.output import FORMAT, FORMAT_KEY, difference_name
 from retina_monai.evaluation.pooling import Pool, compare
@@ -14,7 +15,6 @@ from retina_monai.evaluation.predictions import WAYS_SEEN
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, SECOND_OBSERVER
 from retina_monai.evaluation.selection import Selection
 from retina_monai.measure import COLUMNS
-from retina_monai.results.table import Row
 
 
 def summarise(selection: Selection, pools: dict[str, Pool], folders: dict[str, Path], dataset: Path) -> dict[str, Any]:

@@ -1,35 +1,28 @@
 """When a photograph's mask is not to be trusted. The limits were set on the training splits of six public sets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from retina_monai.core.field import FieldOfView
+from retina_monai.core.field import FIELD_MM, FieldOfView
+from retina_monai.core.findings import Findings
 from retina_monai.imaging.geometry import Geometry
 from retina_monai.imaging.quality import COLUMNS, describe
-from retina_monai.measure.scale import FIELD_MM
 
 LEAST = {"sharpness": 0.55, "contrast": 0.02, "usable_area": 0.67}
 WIDEST_FIELD_MM = 21  # about 70 degrees
 MASK_DIAMETER_PX = 1024
+NO_RIM = {"no_rim": "no round rim was found, as in a crop or a wide-field image, so the scale is a guess"}
 
 
-@dataclass(frozen=True)
-class Quality:
-    """`values` has the quality columns. `flags` has a stable code for each doubt, and what it means here."""
-
-    values: dict[str, float]
-    flags: dict[str, str]
-
-
-def assess(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Quality:
-    seen, flags = describe(rgb, fov, exposure_factor), {}
+def assess(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Findings:
+    seen, flags = describe(rgb, fov, exposure_factor), dict[str, str]()
     values = {name: round(getattr(seen, name), 4) for name in COLUMNS}
     if not fov.is_scale_known:
-        flags["no_rim"] = "no round rim was found, as in a crop or a wide-field image, so the scale is a guess"
+        flags |= NO_RIM
     if seen.usable_area < 0.05:
-        return Quality(values, flags | {"no_retina": "the image shows next to no detail"})
+        return Findings(values, flags | {"no_retina": "the image shows next to no detail"})
     poor = [f"{name} is {values[name]:.3g} (under {least})" for name, least in LEAST.items() if values[name] < least]
     if poor:
         flags["poor_quality"] = " and ".join(poor)
@@ -39,10 +32,10 @@ def assess(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Qua
         flags["unsupported"] = "its detail is bright rather than dark, as an angiogram's is"
     elif seen.contrast > 0.35 or seen.sharpness > 1.25:
         flags["unsupported"] = "its detail is too harsh for a fundus photograph"
-    return Quality(values, flags)
+    return Findings(values, flags)
 
 
-def check_result(quality: Quality, mask: np.ndarray, fov: FieldOfView, um_per_px: float | None) -> Quality:
+def check_result(quality: Findings, mask: np.ndarray, fov: FieldOfView, um_per_px: float | None) -> Findings:
     """Add what the picture alone can't tell."""
     if quality.flags.keys() - {"no_rim"}:
         return quality

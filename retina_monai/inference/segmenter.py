@@ -1,4 +1,4 @@
-"""The one path from a photograph to its mask, which every interface calls."""
+"""The one path from a photograph to its vessels, which every interface calls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,25 +9,31 @@ import numpy as np
 import torch
 from monai.inferers import Inferer
 
-from retina_monai.core.field import FieldOfView
+from retina_monai.core.findings import Findings
+from retina_monai.core.prediction import VESSELS, Prediction
 from retina_monai.devices import select_device
-from retina_monai.imaging.flags import Quality, check_result
+from retina_monai.imaging.flags import check_result
 from retina_monai.io.picture import Picture
 from retina_monai.measure import Measurements, measure_vessels
 from retina_monai.transforms.planes import Item
 
 
-@dataclass(frozen=True)
-class Segmentation:
+@dataclass(frozen=True, kw_only=True)
+class Segmentation(Prediction):
     """`mask`, `probability` and `fov` are arrays in the image's own rows and columns."""
 
-    mask: np.ndarray
     picture: Picture
-    field: FieldOfView
-    quality: Quality
     um_per_px: float | None
     scores: np.ndarray  # bytes that index `levels`
     levels: np.ndarray
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self.layers[VESSELS]
+
+    @property
+    def quality(self) -> Findings:
+        return self.findings
 
     @cached_property
     def probability(self) -> np.ndarray:
@@ -44,7 +50,7 @@ class Segmentation:
 
 
 class Segmenter:
-    """Runs a config's parts on one item. It holds no state, so threads can share it."""
+    """Runs a config's parts in three steps. It holds no state, so threads can share it."""
 
     def __init__(
         self,
@@ -58,23 +64,33 @@ class Segmenter:
         self.preprocessing, self.postprocessing = preprocessing, postprocessing
         self.inferer, self.network, self.device = inferer, network, select_device(device)
 
-    def predict(self, case: Item) -> Item:
-        item = self.preprocessing(case)
-        with torch.inference_mode():
-            image = torch.as_tensor(item["image"], dtype=torch.float32, device=self.device)
-            logits = self.inferer(image[None], self.network)[0].float()
-        return self.postprocessing({**item, "pred": logits})
+    def prepare(self, item: Item) -> Item:
+        """Read the photograph, and bring it to the network's scale and range."""
+        return self.preprocessing(item)
 
-    def __call__(self, case: Item) -> Segmentation:
-        item = self.predict(case)
-        mask, field = item["pred"][0], item["geometry"].fov
-        um_per_px = item["picture"].um_per_px if case.get("um_per_px") is None else case["um_per_px"]
+    def forward(self, images: np.ndarray | torch.Tensor) -> torch.Tensor:
+        """The logits of a batch of prepared images: (batch, channels, rows, columns), with any number of channels."""
+        with torch.inference_mode():
+            return self.inferer(torch.as_tensor(images, dtype=torch.float32, device=self.device), self.network).float()
+
+    def restore(self, prepared: Item, logits: torch.Tensor) -> Item:
+        """Put one image's logits back on the file's own pixels."""
+        return self.postprocessing({**prepared, "pred": logits})
+
+    def predict(self, item: Item) -> Item:
+        prepared = self.prepare(item)
+        return self.restore(prepared, self.forward(prepared["image"][None])[0])
+
+    def __call__(self, item: Item) -> Segmentation:
+        found = self.predict(item)
+        mask, field = found["pred"][0], found["geometry"].fov
+        um_per_px = found["picture"].um_per_px if item.get("um_per_px") is None else item["um_per_px"]
         return Segmentation(
-            mask=mask,
-            picture=item["picture"],
+            layers={VESSELS: mask},
             field=field,
-            quality=check_result(item["quality"], mask, field, um_per_px),
+            findings=check_result(found["quality"], mask, field, um_per_px),
+            picture=found["picture"],
             um_per_px=um_per_px,
-            scores=item["scores"],
-            levels=item["levels"],
+            scores=found["scores"],
+            levels=found["levels"],
         )

@@ -121,11 +121,14 @@ def names_below(folder: Path, files: list[Path]) -> list[str]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """After a kill or a full disk, `path` holds either what it held or all of `data`."""
+    """After a kill, a power cut or a full disk, `path` holds either what it held or all of `data`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         partial.unlink(missing_ok=True)

@@ -24,13 +24,17 @@ def encode_mask(
         raise InputError(f"the format must be one of {', '.join(MASK_SUFFIXES)}, not {file_format!r}")
     mask = np.asarray(mask, bool)
     if file_format == "png":
-        return cv2.imencode(".png", mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+        return encode_png(mask)
     header = source.header or Header.flat(*mask.shape)
     if file_format == "dicom-seg" and header.dicom is None:
         raise InputError("a DICOM Segmentation must refer to a DICOM image, and this is none; choose another format")
     with library_faults(InputError(f"the file's header is too irregular for a mask in the format {file_format}")):
         writer = importlib.import_module(f"retina_monai.io.{file_format.replace('-', '_')}")
         return writer.encode(mask, header, layer, edited) if file_format == "dicom-seg" else writer.encode(mask, header)
+
+
+def encode_png(mask: np.ndarray) -> bytes:
+    return cv2.imencode(".png", mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
 
 
 def encode_probability(scores: np.ndarray, levels: np.ndarray) -> bytes:

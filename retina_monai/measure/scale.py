@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
+from retina_monai.core.field import FIELD_MM
 from retina_monai.errors import InputError
 
-# A degree is about 0.3 mm of retina: from a field of 7 degrees to about the whole retina.
-FIELD_MM = (2, 40)
 # Where the field is unknown: what those fields give on 4,000 and on 400 pixels.
 UM_PER_PX = (0.5, 100)
 

@@ -1,4 +1,4 @@
-"""The `report` command: one offline page on which to look through a result folder."""
+"""One offline page on which to look through a result folder."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,19 +9,18 @@ from retina_monai.report.cohort_pictures import choose_pictures
 from retina_monai.report.cohort_plots import colour, plot_columns
 from retina_monai.report.cohort_table import STATUSES, Table, mixing_warnings, read_columns, split_by_camera
 from retina_monai.report.pages import write_page
-from retina_monai.results.folder import TABLE_FILE, read_run
-from retina_monai.results.recorded import REPORT_FILE
+from retina_monai.store import read_run
+from retina_monai.store.names import REPORT_FILE, TABLE_FILE
+from retina_monai.store.publishing import REPORT_SIGNATURE, is_our_report
 
-SIGNATURE = "retina-monai cohort report"
 
-
-def write_report(folder: Path) -> str:
+def write_page_of(folder: Path) -> str:
     """Write `folder/report.html` for a result folder of `segment` or `measure`, and say where it is."""
     if (run := read_run(folder)) is None:
         raise InputError(f"{folder} is not a result folder of `segment` or `measure`")
     if not (folder / TABLE_FILE).exists():
         raise InputError(f"{folder} has no {TABLE_FILE} yet; finish the run by giving its command again")
-    if (page := folder / REPORT_FILE).exists() and not _is_ours(page):
+    if (page := folder / REPORT_FILE).exists() and not is_our_report(page):
         raise InputError(f"{page} is not from `report` and would be replaced; move it first")
     table = read_columns(folder)
     groups = split_by_camera(table)
@@ -31,7 +30,7 @@ def write_report(folder: Path) -> str:
     write_page(
         page,
         "cohort.html",
-        signature=SIGNATURE,
+        signature=REPORT_SIGNATURE,
         name=folder.resolve().name,
         statuses={status: statuses[status] for status in STATUSES},
         flags=_count_flags(table),
@@ -50,11 +49,6 @@ def write_report(folder: Path) -> str:
         },
     )
     return f"The report is {page}"
-
-
-def _is_ours(page: Path) -> bool:
-    with page.open("rb") as file:
-        return SIGNATURE.encode() in file.read(8192)
 
 
 def _count_flags(table: Table) -> list[tuple[str, int]]:

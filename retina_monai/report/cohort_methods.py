@@ -13,6 +13,9 @@ DICTIONARY: dict[str, Column] = {
     "message": Column("", "Why the row is flagged or failed, or why a cell is empty."),
     "mask": Column("", "The mask's file, relative to this folder."),
     "flags": Column("", "A stable code for each reason to look, with spaces between."),
+    "edited": Column("", "The masks that a person has corrected, if any."),
+    "decision": Column("", "Empty, accepted or rejected, as a person has decided."),
+    "made_by": Column("", "The model, engine and version that made the row's masks."),
     "photograph": Column("", "The photograph that the mask was paired with, relative to this folder."),
     "eye": Column("", "From the cohort table or the DICOM header."),
     "camera": Column("", "From the cohort table or the DICOM header."),
@@ -23,7 +26,7 @@ DICTIONARY: dict[str, Column] = {
     "um_per_px": Column("micrometres a pixel", "The scale on the retina."),
     "um_per_px_source": Column("", "Where the scale came from: table, option or dicom."),
 }
-USERS_OWN = Column("", "From the cohort table.")
+USERS_OWN = Column("", "From the cohort table, or typed into the results.")
 SCALE_SOURCES = {"table": "the cohort table", "option": "one value given for the run", "dicom": "DICOM headers"}
 
 
@@ -33,7 +36,12 @@ def describe_columns(table: Table) -> dict[str, Column]:
 
 def methods_paragraph(run: dict[str, Any], table: Table) -> str:
     counts = Counter(table["status"])
-    sentences = [_segmentation(model)] if (model := run.get("segmented_with", run)) else []
+    makers = run.get("made_by", [model] if (model := run.get("segmented_with", run)) else [])
+    sentences = [_segmentation(maker, is_alone=len(makers) == 1) for maker in makers]
+    if edited := sum(map(bool, table["edited"])):
+        sentences.append(
+            f"The masks of {_images(edited)} were corrected by hand, and all figures follow the corrections."
+        )
     if elsewhere := run.get("masks_from_elsewhere"):
         sentences.append(f"Masks made by other means ({elsewhere:,}) were taken as given.")
     sentences.append(
@@ -47,10 +55,11 @@ def methods_paragraph(run: dict[str, Any], table: Table) -> str:
     return " ".join(sentences)
 
 
-def _segmentation(run: dict[str, Any]) -> str:
+def _segmentation(run: dict[str, Any], *, is_alone: bool) -> str:
     versions, model = run["versions"], run["model"]
+    vessels = "Vessels" if is_alone else f"In {_images(run['images'])}, vessels"
     return (
-        f"Vessels were segmented with retina-monai {versions['retina_monai']} (MONAI {versions['monai']}, PyTorch "
+        f"{vessels} were segmented with retina-monai {versions['retina_monai']} (MONAI {versions['monai']}, PyTorch "
         f"{versions['torch']}), using the {run['bundle']} model (SHA-256 of its weights "
         f"{model['weights_sha256'][:12]}) in {run['precision']} precision, at a probability threshold of "
         f"{model['threshold']}."

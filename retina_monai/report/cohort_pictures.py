@@ -19,8 +19,9 @@ from retina_monai.io.labels import read_mask
 from retina_monai.io.overlay import encode_overlay
 from retina_monai.io.photograph import read_photograph
 from retina_monai.report.cohort_table import Table
-from retina_monai.results.folder import find_run
-from retina_monai.results.names import OUTPUT_ENDING, read_claims
+from retina_monai.store import Record, ResultFolder, find_folder
+from retina_monai.store.matching import is_in_place
+from retina_monai.store.names import OUTPUT_ENDING, OVERLAY
 
 MOST_PREVIEWS = 200
 PREVIEW_PX = 512
@@ -35,7 +36,7 @@ def choose_pictures(folder: Path, table: Table, order: list[int], *, has_photogr
     lacking = ((row, folder / masks[row], sources.of(row, masks[row])) for row in order if not overlays[row])
     worth_making = (job for job in lacking if masks[job[0]] and (job[2] or not _is_showable(job[1].name)))
     jobs = list(islice(worth_making, MOST_PREVIEWS))
-    previews = map_in_threads(_preview, [job[1:] for job in jobs], "Drawing previews") if jobs else []
+    previews = map_in_threads(_preview, [job[1:] for job in jobs], "Drawing previews")
     return {
         "pictures": [overlay or mask * _is_showable(mask) for overlay, mask in zip(overlays, masks, strict=True)],
         "previews": {job[0]: preview for job, preview in zip(jobs, previews, strict=True) if preview},
@@ -47,26 +48,30 @@ class _Sources:
 
     def __init__(self, folder: Path, paired: list[str]) -> None:
         self.folder, self.paired = folder, paired
-        self._run_around, self._claims = cache(self._find_run), cache(read_claims)
+        self._root_around, self._by_stem = cache(self._find_root), cache(_records_by_stem)
 
     def of(self, row: int, mask: str) -> Path | None:
         if self.paired[row]:
             return self.folder / self.paired[row]
         parent, name = os.path.split(mask)
-        run, below = self._run_around(parent)
-        claim = self._claims(run).get(below + OUTPUT_ENDING.sub("", name)) if run else None
-        is_unchanged = claim and os.path.isfile(claim["source"]) and os.path.getsize(claim["source"]) == claim["size"]
-        return Path(claim["source"]) if claim and is_unchanged else None
+        root, below = self._root_around(parent)
+        record = self._by_stem(root).get(below + OUTPUT_ENDING.sub("", name)) if root else None
+        return Path(record.location) if record and is_in_place(record) else None
 
-    def _find_run(self, parent: str) -> tuple[Path | None, str]:
+    def _find_root(self, parent: str) -> tuple[Path | None, str]:
         """The result folder around a folder of masks, and how the stems of those masks begin."""
         path = Path(os.path.normpath(self.folder / parent))
-        run = find_run(path / "mask")
-        return run, "".join(f"{part}/" for part in path.relative_to(run).parts) if run else ""
+        root = find_folder(path / "mask")
+        return root, "".join(f"{part}/" for part in path.relative_to(root).parts) if root else ""
+
+
+def _records_by_stem(root: Path) -> dict[str, Record]:
+    with ResultFolder.read(root) as folder:
+        return {record.stem: record for record in folder.listed()}
 
 
 def _overlay(folder: Path, mask: str) -> str:
-    name, is_ours = OUTPUT_ENDING.subn("_overlay.jpg", mask)
+    name, is_ours = OUTPUT_ENDING.subn(OVERLAY, mask)
     return name if is_ours and os.path.isfile(os.path.join(folder, name)) else ""
 
 

@@ -7,16 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from retina_monai.errors import InputError, listing
-from retina_monai.io.tables import FORMULA_STARTS
-from retina_monai.results.folder import TABLE_FILE
-from retina_monai.results.recorded import read_results
-from retina_monai.results.table import LEADING
+from retina_monai.store.names import TABLE_FILE
+from retina_monai.store.table import LEADING, read_rows
+from retina_monai.store.typed import unguarded
 
 STATUSES = ("failed", "flagged", "ok")
 NAMES = (*LEADING, "id", "subject", "camera", "duplicate_of")  # text, even where it is all digits
 SAME_FIELD = 1.1  # diameters within this ratio are one size
 MOST_GROUPS = 8
-GUARDED = tuple("'" + start for start in FORMULA_STARTS)
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,12 @@ class Groups:
 def read_columns(folder: Path) -> Table:
     """The cells as the user gave them, without the quote that keeps a spreadsheet from running one."""
     columns: dict[str, list[str]] = {}
-    for row in read_results(folder):
+    for row in read_rows(folder / TABLE_FILE):
         for name, cell in row.items():
             columns.setdefault(name, []).append(cell)
     if not columns:
         raise InputError(f"{folder / TABLE_FILE} has no rows")
-    return Table({_unguarded(name): list(map(_unguarded, cells)) for name, cells in columns.items()})
+    return Table({unguarded(name): list(map(unguarded, cells)) for name, cells in columns.items()})
 
 
 def split_by_camera(table: Table) -> Groups:
@@ -101,7 +99,3 @@ def _as_numbers(cells: list[str]) -> np.ndarray:
         return np.array([float(cell or "nan") for cell in cells])
     except ValueError:
         return np.full(len(cells), np.nan)
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith(GUARDED) else cell

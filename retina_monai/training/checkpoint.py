@@ -9,6 +9,7 @@ import torch
 from ignite.engine import Events
 
 from retina_monai import processes
+from retina_monai.bundle import format1
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically
 from retina_monai.networks.weights import serialise
@@ -37,7 +38,8 @@ class Checkpoint:
         )
         if not saved:
             return
-        if changed := [name for name, value in self.identity.items() if saved["identity"].get(name) != value]:
+        earlier = format1.upgraded(saved["identity"])
+        if changed := [name for name, value in self.identity.items() if earlier.get(name) != value]:
             raise InputError(
                 f"{self.path.parents[1]} holds a run with other {changed[0]}; choose another output folder"
             )

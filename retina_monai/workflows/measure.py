@@ -1,27 +1,32 @@
 """The `measure` command: a row of measurements for each mask, whoever made it."""
 
 import os
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from retina_monai import __version__
+from retina_monai.core.columns import Row
+from retina_monai.core.findings import Findings
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets.masks import Photographs
 from retina_monai.errors import InputError, positive_number, unburied
+from retina_monai.imaging.flags import NO_RIM
 from retina_monai.imaging.fov import find_fov
-from retina_monai.io.files import write_json
 from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import read_photograph
-from retina_monai.measure import COLUMNS, check_scale
-from retina_monai.results.folder import FORMAT, RUN_FILE, TABLE_FILE, read_run
-from retina_monai.results.found import MaskFinder, OtherMask, OwnMask
-from retina_monai.results.measured import measured_cells, unmeasured
-from retina_monai.results.recorded import Entry
-from retina_monai.results.records import append_records
-from retina_monai.results.table import Row, Summary, failure, verdict, write_results
-
-COMMAND = "measure"
+from retina_monai.measure import check_scale
+from retina_monai.measure.findings import measured
+from retina_monai.store import MeasuredFolder, Record, ResultFolder, Store, Summary
+from retina_monai.store.record import SEGMENTATION
+from retina_monai.store.runs import SHORT_FACTS, difference, has_records, makers_in_use
+from retina_monai.store.table import failure, verdict
+from retina_monai.workflows.deriving import Deriver, Wishes, explain
+from retina_monai.workflows.masks import MaskFinder, OtherMask, OwnMask
+from retina_monai.workflows.refreshing import refresh
 
 
 def measure_masks(masks: list[Path], out: Path, *, images: Path | None, um_per_px: str | None) -> Summary:
@@ -31,69 +36,91 @@ def measure_masks(masks: list[Path], out: Path, *, images: Path | None, um_per_p
         images: The photographs, in which to find the field of view of masks that `segment` has no record of.
         um_per_px: The scale of every mask to which a cohort table gave none.
     """
-    scale = None if um_per_px is None else positive_number("um_per_px", um_per_px)
-    if scale:
-        check_scale(scale)
-    finder = MaskFinder()
-    found = finder.find(masks)
-    photographs = None
-    if images:
-        photographs = Photographs(images, [(mask.path, mask.id) for mask in found if isinstance(mask, OtherMask)])
-        found = [mask for mask in found if mask.path not in photographs.paths]
-    run = _describe(found, images, scale)
-    is_in_place = _check_output(out, found)
-    if not is_in_place:
-        write_json(out / RUN_FILE, run)
-    rows = list(map_in_threads(_Measurer(out.resolve(), photographs, scale), found, "Measuring"))
-    if is_in_place:
-        measured = [(mask.entry, row) for mask, row in zip(found, rows, strict=True) if isinstance(mask, OwnMask)]
-        _update(out, measured)
-        rows = [entry.row for entry in finder.entries(out.resolve())]
-    return write_results(out, rows)
+    wishes = Wishes(measure=True, um_per_px=None if um_per_px is None else positive_number("um_per_px", um_per_px))
+    if wishes.um_per_px:
+        check_scale(wishes.um_per_px)
+    with ExitStack() as opened:
+        store = opened.enter_context(Store.open(out)) if has_records(out) else None
+
+        def read(root: Path) -> ResultFolder:
+            return store if store and root.samefile(out) else opened.enter_context(ResultFolder.read(root))
+
+        found = MaskFinder(read).find(masks)
+        photographs = None
+        if images:
+            photographs = Photographs(images, [(mask.path, mask.id) for mask in found if isinstance(mask, OtherMask)])
+            found = [mask for mask in found if isinstance(mask, OwnMask) or mask.path not in photographs.paths]
+        if store:
+            return _measure_in_place(store, found, wishes)
+        run = _describe(found, images, wishes.um_per_px)
+        table = opened.enter_context(MeasuredFolder.open(out))
+        return table.publish(_Measurer(out.resolve(), photographs, wishes).rows(found), run)
 
 
-@dataclass(frozen=True)
+def _measure_in_place(store: Store, found: list[OwnMask | OtherMask], wishes: Wishes) -> Summary:
+    asked = {mask.record.id for mask in found if isinstance(mask, OwnMask) and mask.folder is store}
+    if len(asked) < len(found):
+        raise InputError(f"{store.root} holds the results of other masks than these; choose another folder")
+    refresh(store, [record for record in store.listed() if record.id in asked], wishes)
+    refresh(store, [record for record in store.listed() if record.id not in asked])
+    return store.publish()
+
+
 class _Measurer:
-    out: Path
-    photographs: Photographs | None
-    um_per_px: float | None
+    """Leaves the masks' own folders as they are."""
 
-    def __call__(self, mask: OwnMask | OtherMask) -> Row:
-        if mask.path is None:
-            return mask.entry.as_segmented()
-        row = unmeasured(mask.entry.as_segmented()) if isinstance(mask, OwnMask) else {"input": mask.name} | verdict({})
-        row["mask"] = self._relative(mask.path)
+    def __init__(self, out: Path, photographs: Photographs | None, wishes: Wishes) -> None:
+        self.out, self.photographs, self.um_per_px = out, photographs, wishes.um_per_px
+        self._deriver = cache(lambda folder: Deriver(folder.root, folder.corrections, wishes))
+
+    def rows(self, found: list[OwnMask | OtherMask]) -> list[Row]:
+        done = list(map_in_threads(self._measure, found, "Measuring"))
+        records = defaultdict[ResultFolder, list[Record]](list)
+        for mask in done:
+            if isinstance(mask, OwnMask):
+                records[mask.folder].append(mask.record)
+        own = {folder: iter(self._own_rows(folder, its_records)) for folder, its_records in records.items()}
+        return [next(own[one.folder]) if isinstance(one, OwnMask) else one for one in done]
+
+    def _measure(self, mask: OwnMask | OtherMask) -> OwnMask | Row:
+        if isinstance(mask, OwnMask):
+            return replace(mask, record=self._own(mask))
+        row = {"input": mask.name, "mask": self._relative(mask.path)}
         try:
-            return row | (self._other(mask, row) if isinstance(mask, OtherMask) else self._own(mask, row))
+            return row | self._other(mask)
         except Exception as error:  # whatever one mask does, the others get their turn
-            return row | failure(error)
+            return row | failure(explain(error))
 
-    def _own(self, mask: OwnMask, row: Row) -> Row:
-        record = mask.entry.record
-        assert record and mask.path
-        with unburied(mask.path.name):  # the row is named after the photograph
-            vessels = read_mask(mask.path, tuple(record.shape))
-        row = self._with_scale(row)
-        return row | measured_cells(row, vessels, record.fov)
+    def _own(self, mask: OwnMask) -> Record:
+        if not (result := mask.record.result):
+            return mask.record
+        deriver = self._deriver(mask.folder)
+        try:
+            deriver.measure(draft := deriver.drafted(mask.record))
+        except Exception as error:
+            return replace(mask.record, result=replace(result, fault=explain(error)))
+        return draft.record
 
-    def _other(self, mask: OtherMask, row: Row) -> Row:
+    def _own_rows(self, folder: ResultFolder, records: list[Record]) -> list[Row]:
+        rows, root = folder.rows(records), folder.root.resolve()
+        return [row | {"mask": self._relative(root / row["mask"])} if "mask" in row else row for row in rows]
+
+    def _other(self, mask: OtherMask) -> Row:
         field = shape = None
+        about = Findings()
         if self.photographs:
             path = self.photographs.of(mask.id)
             with unburied(path):
                 picture = read_photograph(path)
             field, shape = find_fov(picture.pixels), picture.pixels.shape
-            row = row | {"photograph": self._relative(path), "eye": picture.eye, "camera": picture.camera}
-            row |= {"fov_diameter_px": field.diameter, "um_per_px": picture.um_per_px}
-            row["um_per_px_source"] = "dicom" if picture.um_per_px else ""
-        row = self._with_scale(row)
-        return row | measured_cells(row, read_mask(mask.path, shape), field)
-
-    def _with_scale(self, row: Row) -> Row:
-        """As in `segment`, the option comes after a cohort table's cell and before a file's header."""
-        if self.um_per_px is None or row.get("um_per_px_source") == "table":
-            return row
-        return row | {"um_per_px": self.um_per_px, "um_per_px_source": "option"}
+            values = {"photograph": self._relative(path), "eye": picture.eye, "camera": picture.camera}
+            scale = {"um_per_px": picture.um_per_px, "um_per_px_source": "dicom" if picture.um_per_px else ""}
+            about = Findings(
+                values | scale | {"fov_diameter_px": field.diameter}, {} if field.is_scale_known else NO_RIM
+            )
+        if self.um_per_px:
+            about |= Findings({"um_per_px": self.um_per_px, "um_per_px_source": "option"})
+        return verdict(about | measured(read_mask(mask.path, shape), field, about.values.get("um_per_px")))
 
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.out)).as_posix()
@@ -101,43 +128,22 @@ class _Measurer:
 
 def _describe(found: list[OwnMask | OtherMask], images: Path | None, um_per_px: float | None) -> dict[str, Any]:
     """The content of `run.json`, with the model behind the masks that `segment` made."""
-    runs = {folder: read_run(folder) or {} for folder in {mask.run for mask in found if isinstance(mask, OwnMask)}}
-    first = min(runs, default=None)
-    if differing := [folder for folder, run in runs.items() if first and run["model"] != runs[first]["model"]]:
-        raise InputError(f"{first} and {differing[0]} were made with different models; measure each on its own")
-    facts = ("bundle", "model", "engine", "device", "precision", "versions")
+    first: dict[str, tuple[ResultFolder, dict[str, Any]]] = {}
+    made_by = []
+    for folder in dict.fromkeys(mask.folder for mask in found if isinstance(mask, OwnMask)):
+        records = (mask.record for mask in found if isinstance(mask, OwnMask) and mask.folder is folder)
+        for (step, name), count in makers_in_use(records).items():
+            maker = {fact: folder.makers[name][fact] for fact in SHORT_FACTS}
+            other, its_maker = first.setdefault(step, (folder, maker))
+            if difference(maker["model"], its_maker["model"]):
+                raise InputError(
+                    f"{other.root} and {folder.root} were made with different models; measure each on its own"
+                )
+            made_by.append({"step": step, "images": count} | maker)
     return {
-        "retina_monai_format": FORMAT,
-        "command": COMMAND,
-        "model": {},  # so that `segment` does not take the folder for its own
-        "segmented_with": first and {name: runs[first].get(name) for name in facts},
+        "segmented_with": first[SEGMENTATION][1] if first else None,
+        "made_by": made_by,
         "masks_from_elsewhere": sum(isinstance(mask, OtherMask) for mask in found),
         "versions": {"retina_monai": __version__},
         "options": {"images": images and str(images.absolute()), "um_per_px": um_per_px},
     }
-
-
-def _check_output(out: Path, found: list[OwnMask | OtherMask]) -> bool:
-    """Whether `out` is the result folder that the masks are from. No other table but `measure`'s is replaced."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, not a folder")
-    if (earlier := read_run(out)) is None:
-        if taken := [name for name in (RUN_FILE, TABLE_FILE) if (out / name).exists()]:
-            raise InputError(f"{out / taken[0]} is not from `measure` and would be replaced; choose another folder")
-    elif earlier.get("command") != COMMAND:
-        if {mask.run if isinstance(mask, OwnMask) else None for mask in found} != {out.resolve()}:
-            raise InputError(f"{out} holds the results of other masks than these; choose another folder")
-        return True
-    return False
-
-
-def _update(folder: Path, measured: list[tuple[Entry, Row]]) -> None:
-    """Put the rows in the journal too. Else the next `segment` would drop them, or redo a corrected mask."""
-    records = []
-    for entry, row in measured:
-        entry.row = row
-        if entry.record and row["status"] != "failed":
-            names = ("status", "message", "flags", "um_per_px", "um_per_px_source", *COLUMNS)
-            cells = entry.record.row | {name: row[name] for name in names}
-            records += [replace(entry.record, row=cells)] if cells != entry.record.row else []
-    append_records(folder, records)

@@ -1,8 +1,9 @@
-"""Segmenting many photographs into a result folder, with a row for each."""
+"""The `segment` command: many photographs into a result folder, with a row for each."""
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from retina_monai import processes
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError, positive_number
-from retina_monai.inference.segmenter import Segmenter
+from retina_monai.inference import Segmenter
+from retina_monai.io.outputs import MASK_SUFFIXES
 from retina_monai.measure import check_scale
-from retina_monai.results.folder import begin_run
-from retina_monai.results.names import claim_stems, read_claims
-from retina_monai.results.records import Record, append_records, read_records
-from retina_monai.results.table import Row, Summary, with_user_columns, write_results
-from retina_monai.workflows.image_results import ImageResults
+from retina_monai.store import Record, Store, Summary
+from retina_monai.store.record import SEGMENTATION
+from retina_monai.workflows.deriving import Deriver, Wishes
+from retina_monai.workflows.predicting import Predictor
+from retina_monai.workflows.refreshing import refresh
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ logger = logging.getLogger(__name__)
 class CohortRunner:
     """Segments what is missing from `output_dir` or has changed, one whole image a thread.
 
-    Under `torchrun` the processes share the cases and end with one table.
+    Under `torchrun` the processes share the images, and the first alone holds the store.
     """
 
     def __init__(
@@ -45,61 +47,56 @@ class CohortRunner:
     ) -> None:
         if output_dir is None:
             raise InputError("give an output_dir for the results")
+        if file_format not in MASK_SUFFIXES:
+            raise InputError(f"the format must be one of {', '.join(MASK_SUFFIXES)}, not {file_format!r}")
         given = {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px}
-        scale = {name: positive_number(name, value) for name, value in given.items() if value is not None}
-        if "um_per_px" in scale:
-            check_scale(scale["um_per_px"], scale.get("fov_diameter_px"))
-        options: dict[str, Any] = {
-            "format": file_format,
-            "probability": probability,
-            "overlay": overlay,
-            "measure": measure,
-        }
-        self.dataset, self.folder, self.device = dataset, Path(output_dir), segmenter.device
-        self.results = ImageResults(segmenter, self.folder, scale, **options)
-        self.run_record = {**provenance, "options": options | given | scale}
+        self.scale = {name: positive_number(name, value) for name, value in given.items() if value is not None}
+        if "um_per_px" in self.scale:
+            check_scale(self.scale["um_per_px"], self.scale.get("fov_diameter_px"))
+        self.segmenter, self.dataset, self.root = segmenter, dataset, Path(output_dir)
+        self.makers, self.probability = {SEGMENTATION: provenance}, probability
+        self.wishes = Wishes(MASK_SUFFIXES[file_format], overlay, measure)
+        outputs = {"format": file_format, "probability": probability, "overlay": overlay, "measure": measure}
+        self.options = outputs | given | self.scale
 
     def run(self) -> Summary:
-        cases = list(self.dataset)
-        processes.join(self.device)
-        stems = processes.on_first(lambda: self._begin(cases))
-        jobs = self._jobs(cases, stems)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            append_records(self.folder, map_in_threads(lambda job: self.results.make(*job), jobs, "Segmenting"))
-        finally:
-            torch.set_num_threads(threads)
-        processes.wait_for_all()
-        return processes.on_first(lambda: write_results(self.folder, self._rows(cases, stems)))
+        processes.join(self.segmenter.device)
+        with ExitStack() as self._opened:
+            jobs, corrections = processes.on_first(self._begin)
+            share = jobs[processes.rank() :: processes.world_size()]
+            with _one_torch_thread():
+                updates = processes.gathered(
+                    map_in_threads(self._predictor(corrections), share, "Segmenting"), len(jobs)
+                )
+                if processes.rank() == 0:
+                    self._store.keep(updates)
+                else:
+                    list(updates)
+            return processes.on_first(lambda: self._store.publish())
 
-    def _begin(self, cases: list[Case]) -> list[str]:
-        begin_run(self.folder, self.run_record)
-        return claim_stems(self.folder, cases)
+    def _predictor(self, corrections: dict[str, dict[str, str]]) -> Predictor:
+        deriver = Deriver(self.root, corrections, self.wishes)
+        return Predictor(self.segmenter, self.makers, deriver, self.scale, self.probability)
 
-    def _jobs(self, cases: list[Case], stems: list[str]) -> list[tuple[Case, Record]]:
-        """This process's share of what is left, each case with what is known of it."""
-        earlier = read_records(self.folder)
-        share = list(zip(cases, stems, strict=True))[processes.rank() :: processes.world_size()]
-        left = [(case, stem) for case, stem in share if not self.results.is_done(case, earlier.get(stem))]
-        if len(left) < len(share):
-            logger.info("%d of %d images are already done.", len(share) - len(left), len(share))
-        return [(case, earlier.get(stem) or Record(stem, {})) for case, stem in left]
+    def _begin(self) -> tuple[list[Record], dict[str, dict[str, str]]]:
+        """What is left to do, and the folder's corrections."""
+        self._store = store = self._opened.enter_context(Store.open(self.root))
+        store.admit(self.makers, self.options)
+        listed = store.follow(self.dataset)
+        ids = {record.id for record in listed}
+        refresh(store, [record for record in store.listed() if record.id not in ids])
+        predictor = self._predictor(store.corrections)
+        jobs = [record for record in listed if not predictor.is_done(record)]
+        if len(jobs) < len(listed):
+            logger.info("%d of %d images are already done.", len(listed) - len(jobs), len(listed))
+        return jobs, store.corrections
 
-    def _rows(self, cases: list[Case], stems: list[str]) -> list[Row]:
-        """This run's rows, after those of earlier runs on other inputs that are still there."""
-        records, claims = read_records(self.folder), read_claims(self.folder)
-        others = [stem for stem in claims.keys() - set(stems) if stem in records and records[stem].row.get("mask")]
-        kept: list[tuple[Case | None, str]] = [
-            (None, stem) for stem in sorted(others) if os.path.exists(claims[stem]["source"])
-        ]
-        rows: list[Row] = []
-        originals: dict[str, str] = {}
-        for case, stem in [*kept, *zip(cases, stems, strict=True)]:
-            record = records.pop(stem)
-            row = record.row | {"input": case.input if case else record.row["input"]}
-            row["duplicate_of"] = originals.get(record.pixel_hash)
-            if record.pixel_hash:
-                originals.setdefault(record.pixel_hash, row["input"])
-            rows.append(with_user_columns(row, dict(case.cells) if case and case.cells is not None else record.columns))
-        return rows
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -8,8 +8,8 @@ import torch
 from monai.bundle import ConfigWorkflow
 
 import retina_monai
+from retina_monai.bundle.identity import model_settings
 from retina_monai.bundle.locate import SHIPPED, shipped_bundles
-from retina_monai.bundle.provenance import model_settings
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.datasets import scoring_cases, training_cases
 from retina_monai.errors import InputError

@@ -1,16 +1,26 @@
 """Small labelled sets, and predictions for them."""
 
+from dataclasses import replace
 from functools import cache
 
 import cv2
 import numpy as np
 
+from retina_monai.core.case import Case
 from retina_monai.io.photograph import pixel_hash
-from retina_monai.results.folder import begin_run
-from retina_monai.results.records import Record, append_records
+from retina_monai.store import Draft, Store, Update
+from retina_monai.store.record import SEGMENTATION, Result
+from retina_monai.store.runs import maker_id
 from tests.phantoms import phantom, save
 
 SHAPE = (160, 180)
+DRAWN = {
+    "engine": "pen",
+    "precision": "exact",
+    "device": "cpu",
+    "versions": dict.fromkeys(("retina_monai", "monai", "torch"), "0"),
+}
+DRAWN |= {"model": {"weights_sha256": "0" * 64, "threshold": 0.5, "config_sha256": "0" * 64}}
 
 
 @cache
@@ -40,12 +50,20 @@ def result_folder(folder, stems, learned=(), chosen=(), failed=(), is_recorded=T
     """As `segment` leaves it, with the labels for masks. `stems` gives each stem's seed."""
     seen = {"learned_from": learned, "chosen_on": chosen}
     run = {way: [pixel_hash(eye(seed)[0]) for seed in seeds] for way, seeds in seen.items()}
-    model = {"weights_sha256": "0" * 64, "threshold": 0.5}
-    begin_run(folder, run | {"bundle": "drawn", "model": model, "record_is_of_these_weights": is_recorded})
-    records = [Record(stem, {"status": "failed", "message": "the file is empty"}) for stem in failed]
-    for stem, seed in stems.items():
-        save(folder / f"{stem}_vessels.png", eye(seed)[1])
-        row = {"status": "ok", "mask": f"{stem}_vessels.png"}
-        records.append(Record(stem, row, [], ["_vessels.png"], pixel_hash(eye(seed)[0])))
-    append_records(folder, records)
+    run |= {"bundle": "drawn", "record_is_of_these_weights": is_recorded} | DRAWN
+    cases = [Case(image=folder / "gone" / stem, input=stem, place=stem, source=folder) for stem in (*failed, *stems)]
+    with Store.open(folder) as store:
+        store.admit({SEGMENTATION: run}, {})
+        records = store.follow(cases)
+        store.keep(Update(replace(record, fault="the file is empty"), []) for record in records[: len(failed)])
+        store.keep(_drawn(folder, record, stems[record.input], maker_id(run)) for record in records[len(failed) :])
+        store.publish()
     return folder
+
+
+def _drawn(folder, record, seed, maker):
+    draft = Draft(folder, record)
+    draft.record.result = Result(pixel_hash(eye(seed)[0]), list(SHAPE), makers={SEGMENTATION: maker})
+    draft.propose("vessels", eye(seed)[1])
+    draft.write("_vessels.png", draft.png("vessels"), draft.result.mask("vessels"))
+    return draft.stage()

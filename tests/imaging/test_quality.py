@@ -5,7 +5,8 @@ import skimage.data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retina_monai.imaging.flags import Quality, assess, check_result
+from retina_monai.core.findings import Findings
+from retina_monai.imaging.flags import assess, check_result
 from retina_monai.imaging.fov import find_fov
 from tests.phantoms import phantom
 
@@ -90,7 +91,7 @@ def test_a_result_without_a_usual_vessel_tree_or_field_is_flagged():
     threads[::20] = field.mask(rgb.shape)[::20]
 
     def codes(mask, um_per_px=None):
-        return list(check_result(Quality({}, {}), mask, field, um_per_px).flags)
+        return list(check_result(Findings(), mask, field, um_per_px).flags)
 
     assert codes(vessels) == codes(vessels, 13) == []
     assert codes(np.zeros_like(vessels)) == ["no_retina"]

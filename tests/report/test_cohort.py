@@ -11,10 +11,10 @@ from retina_monai import cli
 from retina_monai.errors import InputError
 from retina_monai.measure import METHODS
 from retina_monai.report import cohort_pictures
-from retina_monai.report.cohort import write_report
 from retina_monai.report.cohort_table import Table, mixing_warnings, split_by_camera
-from retina_monai.results.table import write_results
+from retina_monai.store.table import write_rows
 from retina_monai.workflows.measure import measure_masks
+from retina_monai.workflows.report import write_report
 from tests.phantoms import phantom, read_rows, save
 
 ODD_NAME = "a #1?%20 'é&"
@@ -60,7 +60,7 @@ def segmented(tmp_path_factory):
 
 def table_folder(folder, rows):
     (folder / "run.json").write_text(json.dumps({"retina_monai_format": 1, "segmented_with": None}))
-    write_results(folder, rows)
+    write_rows(folder / "results.csv", rows)
     return folder
 
 

@@ -4,14 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from retina_monai import cli
-from retina_monai.core.field import FieldOfView
+from retina_monai.bundle.locate import SHIPPED
+from retina_monai.bundle.workflow import run_config
 from retina_monai.errors import InputError
-from retina_monai.results.measured import measured_cells, unmeasured
-from retina_monai.results.table import verdict
 from retina_monai.workflows.measure import measure_masks
 from tests.phantoms import disc, load_mask, phantom, read_rows, save
 
@@ -35,7 +32,7 @@ def but_mask(rows):
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".sqlite"}
 
 
 @pytest.fixture(scope="module")
@@ -137,11 +134,11 @@ def test_the_option_gives_a_scale_where_the_cohort_table_gave_none(moved, tmp_pa
         assert row["um_per_px_source"] == source
 
 
-def test_two_models_never_share_a_table(segmented, moved, tmp_path):
-    run = moved / "run.json"
-    run.write_text(run.read_text().replace('"weights_sha256": "', '"weights_sha256": "0'))
+def test_two_models_never_share_a_table(segmented, tmp_path):
+    options = {"dataset_dir": segmented / "in/a.png", "output_dir": tmp_path / "other", "threshold": 0.4}
+    run_config(SHIPPED / "vessel_lite", "inference", options)
     with pytest.raises(InputError, match="different models"):
-        measure(moved, segmented / "plain", out=tmp_path / "m")
+        measure(tmp_path / "other", segmented / "plain", out=tmp_path / "m")
 
 
 def test_no_other_table_is_replaced(segmented, moved, tmp_path):
@@ -223,13 +220,6 @@ def test_real_labels_against_the_authors_field(real_data, tmp_path):
     (row,) = measure(label, out=tmp_path, images=real_data / "HRF")
     field = load_mask(real_data / "HRF/mask/01_h_mask.tif")
     assert float(row["vessel_density"]) == pytest.approx(load_mask(label)[field].mean(), rel=0.02)
-
-
-@given(st.dictionaries(st.sampled_from(["blurred", "dark"]), st.text("a;, ", min_size=1)), st.sampled_from([None, 900]))
-def test_measuring_can_be_undone(flags, um_per_px):
-    field = FieldOfView(np.array([[0, 0], [50, 0], [50, 50]]), 200, True)
-    row = verdict(flags) | {"um_per_px": um_per_px}
-    assert unmeasured(row | measured_cells(row, np.zeros((50, 50), bool), field)) == row
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import errno
+import json
 import shutil
 import subprocess
 import time
@@ -6,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import retina_monai
 from retina_monai.bundle.locate import SHIPPED
 from retina_monai.bundle.workflow import run_config
 from retina_monai.errors import InputError
+from retina_monai.io.labels import read_mask
 from tests.commands import COMMAND, TORCHRUN, run, segment, snapshot
 from tests.phantoms import load_mask, phantom, read_rows, save
 
@@ -67,11 +70,12 @@ def test_a_corrected_mask_is_never_lost(eyes):
     corrected = save(eyes / "1_vessels.png", phantom(1)[1]).read_bytes()
     segment(eyes, out=eyes)
     assert (eyes / "1_vessels.png").read_bytes() == corrected
-    for _ in range(2):
-        segment(eyes, out=eyes, overlay=True)
-        _, row, _ = read_rows(eyes / "results.csv")
-        assert "edit_replaced" in row["flags"]
-        assert (eyes / row["message"].split()[-1]).read_bytes() == corrected
+    for options in ({"overlay": True}, {"probability": True}, {"um_per_px": "30"}, {"fov_diameter_px": "400"}):
+        segment(eyes, out=eyes, **options)
+        assert [row["edited"] for row in read_rows(eyes / "results.csv")] == ["", "vessels", ""]
+        assert (eyes / "1_vessels.png").read_bytes() == corrected
+    segment(eyes, out=eyes, format="nrrd")
+    assert np.array_equal(read_mask(eyes / read_rows(eyes / "results.csv")[1]["mask"]), phantom(1)[1])
 
 
 def test_a_moved_cohort_keeps_its_names(eyes, out, tmp_path):
@@ -97,6 +101,43 @@ def test_another_model_is_refused_and_nothing_changes(eyes, out):
     with pytest.raises(InputError, match="another threshold"):
         run_config(SHIPPED / "vessel_lite", "inference", {"dataset_dir": eyes, "output_dir": out, "threshold": 0.9})
     assert snapshot(out) == before
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        {"working_diameter": 1024.0},
+        {"working_diameter": "$2 * 512"},
+        {"normalise": {"_target_": "retina_monai.transforms.intensity.LocalZScored", "keys": ["image"], "sigma": 40.0}},
+        {"exported": False},
+    ],
+)
+def test_a_model_is_known_by_what_it_computes(eyes, out, spelling):
+    segment(eyes / "0.png", out=out)
+    run_config(
+        SHIPPED / "vessel_lite", "inference", {"dataset_dir": eyes, "output_dir": out, "device": "cpu", **spelling}
+    )
+    assert len(read_rows(out / "results.csv")) == 3
+    with pytest.raises(InputError, match="another config"):
+        run_config(
+            SHIPPED / "vessel_lite", "inference", {"dataset_dir": eyes, "output_dir": out, "working_diameter": 1000}
+        )
+
+
+def test_weights_that_were_saved_again_are_the_same_model(eyes, out, tmp_path):
+    bundle = shutil.copytree(SHIPPED / "vessel_lite", tmp_path / "mine")
+    torch.save(dict(reversed(torch.load(bundle / "models/model.pt").items())), bundle / "models/model.pt")
+    segment(eyes / "0.png", out=out)
+    assert segment(eyes, out=out, bundle=str(bundle)).exit_status == 0
+
+
+def test_each_mask_keeps_the_engine_that_made_it(eyes, out):
+    segment(eyes / "0.png", out=out, device="cpu")
+    options = {"dataset_dir": eyes, "output_dir": out, "device": "cpu", "exported": False, "overlay": True}
+    run_config(SHIPPED / "vessel_lite", "inference", options)
+    assert ["pytorch" in row["made_by"] for row in read_rows(out / "results.csv")] == [False, True, True]
+    makers = json.loads((out / "run.json").read_text())["made_by"]
+    assert [(maker["engine"], maker["images"]) for maker in makers] == [("onnxruntime", 1), ("pytorch", 2)]
 
 
 def test_a_strangers_table_is_not_replaced(eyes):
@@ -148,23 +189,20 @@ def test_a_full_disk_stops_the_run_and_the_same_command_finishes_it(eyes, out, t
         with pytest.raises(OSError, match="No space"):
             segment(eyes, out=out)
     assert not (out / "2_vessels.png").exists()
-    [journal] = out.glob("records/*.jsonl")
-    journal.write_bytes(journal.read_bytes()[:-40])
     segment(eyes, out=out)
     assert results(out) == results(tmp_path / "unbroken")
 
 
 def test_a_killed_run_and_two_processes_end_as_an_unbroken_run_does(eyes, tmp_path):
-    for seed in range(3, 24):
+    for seed in range(3, 40):
         save(eyes / f"{seed}.png", phantom(seed)[0])
     segment(eyes, out=tmp_path / "unbroken")
     with subprocess.Popen([*COMMAND, "segment", eyes, "--out", tmp_path / "killed"]) as process:
-        while process.poll() is None and not list(tmp_path.glob("killed/records/*.jsonl")):
+        while process.poll() is None and not list(tmp_path.glob("killed/*_vessels.png")):
             time.sleep(0.005)
         process.kill()
     assert not (tmp_path / "killed/results.csv").exists()
     segment(eyes, out=tmp_path / "killed")
     shared = run(*TORCHRUN, "-m", "retina_monai", "segment", eyes, "--out", tmp_path / "shared")
     assert shared.returncode == 0, shared.stderr
-    assert len(list(tmp_path.glob("shared/records/*.jsonl"))) == 2
     assert results(tmp_path / "killed") == results(tmp_path / "shared") == results(tmp_path / "unbroken")

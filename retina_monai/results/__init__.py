@@ -1,1 +1,0 @@
-"""The result folder: its files, its records and its table. No torch."""

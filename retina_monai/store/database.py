@@ -1,0 +1,105 @@
+"""The records on disk: one SQLite file, which only the holder of the folder's lock writes."""
+
+import gc
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from retina_monai.core.columns import Row
+from retina_monai.errors import InputError
+from retina_monai.store.record import Record
+
+# No write-ahead log, which does not work on a shared disk. What is deleted is overwritten, as it may be a name.
+SCHEMA = """
+PRAGMA secure_delete = ON;
+BEGIN;
+CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY, files TEXT, record TEXT);
+CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY, segments TEXT);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
+COMMIT;
+"""
+PATIENCE_SECONDS = 120
+
+
+class Database:
+    """`facts` are what is known of the folder as a whole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._faults():
+            self._connection = sqlite3.connect(path, PATIENCE_SECONDS)
+            self._connection.executescript(SCHEMA)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def load(self) -> tuple[dict[int, Record], dict[str, Any]]:
+        was_collecting = gc.isenabled()
+        gc.disable()  # looking for garbage among a million new objects would double the time
+        try:
+            with self._transaction() as connection:
+                facts = {name: json.loads(value) for name, value in connection.execute("SELECT * FROM facts")}
+                rows = connection.execute("SELECT id, record FROM records")
+                return {number: Record.from_json(text) for number, text in rows}, facts
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def files(self) -> set[str]:
+        with self._transaction() as connection:
+            return {name for (names,) in connection.execute("SELECT files FROM records") for name in json.loads(names)}
+
+    def segments(self, record: Record) -> list[Row]:
+        with self._faults():
+            found = self._connection.execute("SELECT segments FROM segments WHERE id = ?", [record.id]).fetchone()
+        names, *rows = json.loads(found[0]) if found else [[]]
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def save(
+        self,
+        records: Iterable[Record] = (),
+        *,
+        removed: Iterable[int] = (),
+        segments: Mapping[int, list[Row]] | None = None,
+        **facts: Any,
+    ) -> None:
+        """All of it or, after a kill or a power cut, none."""
+        with self._transaction() as connection:
+            gone = [[number] for number in removed]
+            connection.executemany("DELETE FROM records WHERE id = ?", gone)
+            connection.executemany("DELETE FROM segments WHERE id = ?", gone)
+            connection.executemany("REPLACE INTO records VALUES (?, ?, ?)", map(_as_row, records))
+            tables = ((number, _as_table(rows)) for number, rows in (segments or {}).items())
+            connection.executemany("REPLACE INTO segments VALUES (?, ?)", tables)
+            values = ((name, json.dumps(value)) for name, value in facts.items())
+            connection.executemany("REPLACE INTO facts VALUES (?, ?)", values)
+
+    def scrub(self) -> None:
+        """SQLite leaves stale copies of rows where it has moved them between pages."""
+        with self._faults():
+            self._connection.execute("VACUUM")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._faults(), self._connection:
+            self._connection.execute("BEGIN")
+            yield self._connection
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.path}: {error}") from None
+
+
+def _as_row(record: Record) -> tuple[int, str, str]:
+    return record.id, json.dumps([record.stem + ending for ending in record.files]), record.to_json()
+
+
+def _as_table(rows: list[Row]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return json.dumps([names, *([row.get(name) for name in names] for row in rows)], default=float)

@@ -1,0 +1,104 @@
+"""A result folder of `segment`, opened to read."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from retina_monai.core.columns import Row
+from retina_monai.store import format1
+from retina_monai.store.database import Database
+from retina_monai.store.names import DATABASE, OUTPUT_ENDING, RECORDS, TABLE_FILE, TRANSIT
+from retina_monai.store.record import Record
+from retina_monai.store.runs import FORMAT_KEY, Maker, find_folder, maker_text, read_run
+from retina_monai.store.stamps import content_of
+from retina_monai.store.table import row_of, rows_of
+from retina_monai.store.typed import Edition, is_readable, read_typed
+
+STAGED_TABLE = f"{TRANSIT}/{TABLE_FILE}"
+
+
+class ResultFolder:
+    """Its records, of either format, with what people have typed into the table. `Store` opens one to write."""
+
+    def __init__(
+        self, root: Path, records: dict[int, Record], facts: dict[str, Any], database: Database | None
+    ) -> None:
+        self.root, self.records, self.database = root, records, database
+        self.makers: dict[str, Maker] = facts.get("makers", {})
+        self.options: dict[str, Any] = facts.get("options", {})
+        self.order: list[int] = facts.get("order", [])  # the ids of the table's rows
+        self.corrections: dict[str, dict[str, str]] = facts.get("corrections", {})  # by pixel hash, then by layer
+        has_come = facts.get("next_edition") and not (root / STAGED_TABLE).exists()
+        self.edition = Edition(**facts.get("next_edition" if has_come else "edition", {}))
+
+    @classmethod
+    @contextmanager
+    def read(cls, root: Path) -> Iterator[Self]:
+        """Changes nothing, so it works on a busy folder and on one that can't be written."""
+        if is_format_1(root):
+            folder = cls(root, *format1.read(root, read_run(root) or {}), None)
+            folder.read_typed()
+            yield folder
+            return
+        with closing(Database(root / DATABASE)) as database:
+            folder = cls(root, *database.load(), database)
+            folder.read_typed()
+            yield folder
+
+    def read_typed(self) -> list[Record]:
+        """Bring the records up to date with the table, and return those that changed."""
+        table = self.root / TABLE_FILE
+        if not is_readable(table) or (digest := content_of(str(table))) == self.edition.digest:
+            return []
+        texts, written, changed = self.maker_texts(), set(self.edition.columns), []
+
+        def given(number: int) -> Row:
+            return row_of(self.records[number], texts, with_typed=False) if number in self.records else {}
+
+        for number, typed in read_typed(table, self.edition, given):
+            if not (record := self.records.get(number)):
+                continue
+            # An empty cell is kept only to hold a person's own column open.
+            typed = {name: cell for name, cell in typed.items() if cell or name in record.typed or name not in written}
+            if record.typed != typed:
+                record.typed = typed
+                changed.append(record)
+        self.edition = replace(self.edition, digest=digest)
+        return changed
+
+    def listed(self) -> list[Record]:
+        """Those of the table, in its order."""
+        return [self.records[number] for number in self.order]
+
+    def rows(self, records: list[Record] | None = None) -> list[Row]:
+        return rows_of(self.listed() if records is None else records, self.maker_texts())
+
+    def segments(self, record: Record) -> list[Row]:
+        return self.database.segments(record) if self.database else []
+
+    def maker_texts(self) -> dict[str, str]:
+        return {name: maker_text(maker) for name, maker in self.makers.items()}
+
+
+def is_format_1(root: Path) -> bool:
+    return (read_run(root) or {}).get(FORMAT_KEY) == 1
+
+
+def files_of(root: Path) -> set[str]:
+    """The masks, maps and overlays that a result folder holds, by their paths below it."""
+    if is_format_1(root):
+        return format1.files(root)
+    with closing(Database(root / DATABASE)) as database:
+        return database.files()
+
+
+def without_outputs(paths: list[Path]) -> list[Path]:
+    """Leave out what an earlier run wrote."""
+    suspects = [path for path in paths if OUTPUT_ENDING.search(path.name) or RECORDS in path.parts]
+    roots = set(filter(None, map(find_folder, {path.parent: path for path in suspects}.values())))
+    files = {f"{root}/{name}" for root in roots for name in files_of(root)}
+    records = tuple(f"{root}/{RECORDS}/" for root in roots)
+    outputs = {path for path in suspects if (name := path.absolute().as_posix()) in files or name.startswith(records)}
+    return [path for path in paths if path not in outputs] if outputs else paths

@@ -1,0 +1,157 @@
+"""Which record is which photograph's. Content decides, and a file is read only where its stamp leaves a doubt."""
+
+import os
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+
+from retina_monai.core.case import Case
+from retina_monai.core.threads import map_in_threads
+from retina_monai.errors import InputError
+from retina_monai.io.photograph import pixel_hash, read_photograph
+from retina_monai.store.record import Record, Stamp
+from retina_monai.store.stamps import content_of, photograph_stamp
+
+Key = Callable[..., Hashable]
+
+
+@dataclass(slots=True)
+class Sighting:
+    """A photograph that the inputs of this run name, with the case that each of them gave."""
+
+    location: str
+    stamp: Stamp
+    cases: dict[str, Case] = field(default_factory=dict)  # by source
+    content: str = ""
+    pixel_hash: str = ""
+    record: Record | None = None
+
+    @property
+    def case(self) -> Case:
+        return next(iter(self.cases.values()))
+
+
+def sight(cases: Iterable[Case]) -> list[Sighting]:
+    """Two inputs that name one file share a row, but a table that names it twice gets two."""
+    real, sightings, counts = cache(_real_path), dict[tuple[str, int], Sighting](), Counter[tuple[str, str]]()
+    for case in cases:
+        source = real(case.source or case.image)
+        if case.fault:
+            location = f"{source}: {case.input}"
+        else:
+            folder, name = os.path.split(path := os.fspath(case.image))
+            location = _real_path(path) if os.path.islink(path) else os.path.join(real(folder), name)
+        key = location, counts[source, location]
+        counts[source, location] += 1
+        if key not in sightings:
+            sightings[key] = Sighting(location, photograph_stamp(location))
+        sightings[key].cases[source] = case
+    return list(sightings.values())
+
+
+def _real_path(path: str | os.PathLike[str]) -> str:
+    return os.path.abspath(path) if "\0" in os.fspath(path) else os.path.realpath(path)
+
+
+def moved_along(path: str, record: Record, home: str) -> str:
+    """Where a path is now, if it was moved or copied together with the result folder."""
+    if record.home in ("", home) or os.path.splitdrive(path)[0] != os.path.splitdrive(record.home)[0]:
+        return path
+    return os.path.normpath(os.path.join(home, os.path.relpath(path, record.home)))
+
+
+class Matcher:
+    """Gives each sighting the record that is its own, if there is one. `left` has the others."""
+
+    def __init__(self, sightings: list[Sighting], records: Iterable[Record], home: str) -> None:
+        self.open, self.left, self.home = sightings, {record.id: record for record in records}, home
+
+    def match(self) -> None:
+        self.pair(lambda seen: (seen.location, *seen.stamp), lambda one: one.stamp and (one.location, *one.stamp))
+        self._match_by_bytes()
+        self._match_by_pixels()
+        self._match_by_location()
+
+    def pair(self, of_sighting: Key, of_record: Key) -> None:
+        """Match those whose keys are equal and not empty, in order."""
+        if not self.open:
+            return
+        waiting = defaultdict[Hashable, deque[Record]](deque)
+        for record in self.left.values():
+            if key := of_record(record):
+                waiting[key].append(record)
+        for seen in self.open:
+            if records := waiting.get(of_sighting(seen)):
+                seen.record = self.left.pop(records.popleft().id)
+        self.open = [seen for seen in self.open if seen.record is None]
+
+    def _match_by_bytes(self) -> None:
+        known = [record for record in self.left.values() if record.content]
+        sizes = {record.size for record in known}
+        self._read(_read_bytes, lambda seen: seen.stamp[0] in sizes)
+        self._pair_alike(lambda seen: seen.content, lambda record: record.content)
+
+    def _match_by_pixels(self) -> None:
+        """A header may have been edited, and format 1 knew a photograph by its pixels alone."""
+        known = [record for record in self.left.values() if record.result]
+        locations, sizes = {one.location for one in known}, {one.size for one in known if not one.content}
+
+        def read(seen: Sighting) -> None:
+            seen.pixel_hash = _pixels_of(seen.location)
+            if seen.pixel_hash and not seen.content:
+                _read_bytes(seen)
+
+        self._read(read, lambda seen: seen.location in locations or seen.stamp[0] in sizes)
+        self._pair_alike(lambda seen: seen.pixel_hash, lambda record: record.result and record.result.pixel_hash)
+
+    def _match_by_location(self) -> None:
+        """A row that failed has no content. One whose file is away or unreadable waits for it, with its result."""
+        self.pair(lambda seen: seen.location, lambda record: not record.result and record.location)
+        self.pair(
+            lambda seen: (*seen.cases, seen.case.input), lambda one: not one.location and (*one.listings, one.input)
+        )
+        self.pair(lambda seen: not seen.pixel_hash and seen.location, lambda one: not one.is_retired and one.location)
+
+    def _read(self, read: Callable[[Sighting], None], is_doubtful: Callable[[Sighting], bool]) -> None:
+        list(map_in_threads(read, [seen for seen in self.open if seen.stamp and is_doubtful(seen)], "Recognising"))
+
+    def _pair_alike(self, of_sighting: Key, of_record: Key) -> None:
+        """A photograph that is also still where it was has not moved: it has a copy, which gets a row of its own."""
+        wanted = {of_sighting(seen) for seen in self.open} - {""}
+
+        def pair_by(seen_key: Key, record_key: Key) -> None:
+            def key(record: Record) -> Hashable:
+                return of_record(record) in wanted and (found := record_key(record)) and (of_record(record), found)
+
+            self.pair(lambda seen: (of_sighting(seen), seen_key(seen)), key)
+
+        pair_by(lambda seen: seen.location, lambda record: record.location)
+        pair_by(lambda seen: seen.location, lambda record: moved_along(record.location, record, self.home))
+        gone = {
+            record.id
+            for record in self.left.values()
+            if of_record(record) in wanted and (record.is_retired or not is_in_place(record))
+        }
+        pair_by(lambda seen: seen.case.place, lambda record: (record.id in gone or not record.home) and record.place)
+        pair_by(lambda seen: True, lambda record: record.id in gone)
+
+
+def is_in_place(record: Record) -> bool:
+    """Whether the photograph that was segmented is still where it was."""
+    if not record.result or not (stamp := photograph_stamp(record.location)) or stamp[0] != record.size:
+        return False
+    if not record.content:
+        return _pixels_of(record.location) == record.result.pixel_hash
+    return stamp == record.stamp or content_of(record.location) == record.content
+
+
+def _read_bytes(seen: Sighting) -> None:
+    seen.content = content_of(seen.location)
+
+
+def _pixels_of(path: str) -> str:
+    try:
+        return pixel_hash(read_photograph(path).pixels)
+    except InputError:
+        return ""

@@ -1,0 +1,65 @@
+"""Drawing a folder's tables from its records."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+
+from retina_monai.core.columns import Row
+from retina_monai.store.folder import STAGED_TABLE, ResultFolder
+from retina_monai.store.names import REPORT_FILE, RETIRED, TABLE_FILE
+from retina_monai.store.stamps import content_of
+from retina_monai.store.table import columns_of, write_rows
+from retina_monai.store.typed import Edition
+
+REPORT_SIGNATURE = "retina-monai cohort report"
+
+logger = logging.getLogger(__name__)
+
+
+def is_current(folder: ResultFolder) -> bool:
+    return content_of(str(folder.root / TABLE_FILE)) == folder.edition.digest != ""
+
+
+def publish(folder: ResultFolder, *, forget: bool) -> None:
+    """With `forget`, what has left the records also leaves every other file of ours."""
+    assert folder.database
+    root, rows = folder.root, folder.rows()
+    write_rows(root / STAGED_TABLE, rows)
+    edition = edition_of(root / STAGED_TABLE, folder.order, rows)
+    # Typed cells are read back against the edition that they were typed into, so both are on record for the swap.
+    folder.database.save(next_edition=vars(edition))
+    (root / STAGED_TABLE).replace(root / TABLE_FILE)
+    folder.edition = edition
+    folder.database.save(edition=vars(edition), next_edition=None)
+    _write_retired(folder)
+    if forget:
+        folder.database.scrub()
+        for partial in root.glob(".*-*.partial"):
+            partial.unlink()
+        if is_our_report(root / REPORT_FILE):
+            (root / REPORT_FILE).unlink()
+            logger.info("%s showed rows that have changed, and was removed.", root / REPORT_FILE)
+
+
+def edition_of(table: Path, ids: list[int], rows: list[Row]) -> Edition:
+    return Edition(
+        content_of(str(table)),
+        columns_of(rows),
+        [(number, row["input"], row.get("mask", "")) for number, row in zip(ids, rows, strict=True)],
+        dict(Counter(row["status"] for row in rows)),
+    )
+
+
+def _write_retired(folder: ResultFolder) -> None:
+    table = folder.root / RETIRED / TABLE_FILE
+    if retired := [record for record in folder.records.values() if record.is_retired]:
+        write_rows(table, folder.rows(retired))
+    else:
+        table.unlink(missing_ok=True)
+
+
+def is_our_report(page: Path) -> bool:
+    if not page.is_file():
+        return False
+    with page.open("rb") as file:
+        return REPORT_SIGNATURE.encode() in file.read(8192)

@@ -1,0 +1,114 @@
+"""All that a result folder knows of one row. The table and the files are drawn from this."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from retina_monai.core.field import FieldOfView
+from retina_monai.core.findings import Findings
+from retina_monai.core.prediction import LAYERS
+
+Stamp = list[int]  # what the file system says of a file, its size first; empty where there is none
+Scale = dict[str, float]  # `fov_diameter_px` and `um_per_px`, where they are given
+# The steps that fill a row, in order. The first two are models, and the others follow from the masks.
+SEGMENTATION, ANATOMY, LANDMARKS, MEASUREMENTS = STEPS = ("segmentation", "anatomy", "landmarks", "measurements")
+
+
+@dataclass(slots=True)
+class File:
+    digest: str  # of its bytes
+    shows: str  # the digests of the masks that it was drawn from
+    stamp: Stamp = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Result:
+    """What was found in a photograph. A mask is known by the digest of its PNG."""
+
+    pixel_hash: str
+    shape: list[int]
+    outline: str = ""  # as text, which takes a tenth of the memory
+    is_scale_known: bool = False
+    scale: Scale = field(default_factory=dict)  # as it was given when the photograph was segmented
+    makers: dict[str, str] = field(default_factory=dict)  # by step
+    findings: dict[str, Findings] = field(default_factory=dict)  # by step
+    bases: dict[str, str] = field(default_factory=dict)  # by step: what its findings were worked out from
+    proposed: dict[str, str] = field(default_factory=dict)  # by layer: the model's mask
+    corrected: dict[str, str] = field(default_factory=dict)  # by layer: a person's
+    points: dict[str, list[float]] = field(default_factory=dict)
+    files: dict[str, File] = field(default_factory=dict)  # by ending
+    suffix: str = ".png"  # of the mask that the table names
+    label_stamp: Stamp = field(default_factory=list)  # of the final label in MONAI Label, when it was last looked at
+    label_digest: str = ""
+    fault: str = ""  # of its masks
+
+    @property
+    def fov(self) -> FieldOfView:
+        diameter = self.findings[SEGMENTATION].values["fov_diameter_px"]
+        return FieldOfView(np.array(json.loads(self.outline)), diameter, self.is_scale_known)
+
+    def mask(self, layer: str) -> str:
+        """The digest of the mask that counts."""
+        return self.corrected.get(layer) or self.proposed.get(layer, "")
+
+    @property
+    def state(self) -> str:
+        """Changes whenever any mask does."""
+        return " ".join(filter(None, map(self.mask, LAYERS)))
+
+
+@dataclass(slots=True)
+class Listing:
+    """What one input says of a photograph."""
+
+    cells: dict[str, str] | None = None  # None unless the input is a table
+    scale: Scale = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Record:
+    id: int
+    input: str = ""
+    stem: str = ""  # its files are this, below the result folder, and an ending
+    place: str = ""  # what the stem was made from
+    location: str = ""  # the photograph's real path
+    home: str = ""  # where the result folder was then; format 1 did not say
+    stamp: Stamp = field(default_factory=list)  # empty unless the file is known to be the one that was segmented
+    content: str = ""  # the digest of the photograph's bytes
+    size: int = 0  # of those bytes
+    listings: dict[str, Listing] = field(default_factory=dict)  # by input, the latest last
+    typed: dict[str, str] = field(default_factory=dict)  # cells that a person put into the table
+    is_retired: bool = False
+    fault: str = ""  # of the photograph
+    result: Result | None = None
+
+    @property
+    def cells(self) -> dict[str, str]:
+        return {name: cell for listing in self.listings.values() for name, cell in (listing.cells or {}).items()}
+
+    @property
+    def scale(self) -> Scale:
+        return {name: value for listing in self.listings.values() for name, value in listing.scale.items()}
+
+    @property
+    def files(self) -> dict[str, File]:
+        return self.result.files if self.result else {}
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=_fields, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Record":
+        record = cls(**(fields := json.loads(text)))
+        record.listings = {source: Listing(**listing) for source, listing in fields["listings"].items()}
+        if found := fields["result"]:
+            record.result = result = Result(**found)
+            result.findings = {step: Findings(**findings) for step, findings in found["findings"].items()}
+            result.files = {ending: File(**file) for ending, file in found["files"].items()}
+        return record
+
+
+def _fields(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else {name: getattr(value, name) for name in value.__slots__}

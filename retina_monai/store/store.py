@@ -1,0 +1,194 @@
+"""A result folder of `segment`, opened to write. Every change is saved in the records before it shows in a file."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from retina_monai.core.case import Case
+from retina_monai.core.threads import map_in_threads
+from retina_monai.errors import InputError
+from retina_monai.store import format1, publishing, transit
+from retina_monai.store.database import Database
+from retina_monai.store.draft import Draft, Update, has_changed_files
+from retina_monai.store.folder import ResultFolder, is_format_1
+from retina_monai.store.following import Plan, follow
+from retina_monai.store.lock import locked
+from retina_monai.store.names import DATABASE, RETIRED, RUN_FILE, TABLE_FILE, TRANSIT
+from retina_monai.store.record import Record
+from retina_monai.store.runs import Maker, describe, difference, maker_id, makers_in_use, read_run, write_run
+from retina_monai.store.stamps import output_stamp
+from retina_monai.store.table import Summary
+
+SAVE_EVERY_SECONDS = 1
+
+logger = logging.getLogger(__name__)
+
+
+class Store(ResultFolder):
+    database: Database
+
+    @classmethod
+    @contextmanager
+    def open(cls, root: Path) -> Iterator[Self]:
+        """Make the folder, or take it up where the last run and its users left it."""
+        _check_ours(root)
+        with locked(root):
+            (root / TRANSIT).mkdir(parents=True, exist_ok=True)
+            if is_format_1(root):
+                _migrate(root)
+            format1.clear_away(root)
+            with closing(Database(root / DATABASE)) as database:
+                records, facts = database.load()
+                store = cls(root, records, facts, database)
+                store._recover(facts)
+                yield store
+
+    def _recover(self, facts: dict[str, Any]) -> None:
+        if facts.get("next_edition"):
+            self.database.save(edition=vars(self.edition), next_edition=None)
+        self.next_id: int = facts.get("next_id", max(self.records, default=0) + 1)
+        self.owed: dict[str, bool] = facts.get("owed", {"table": True})  # what `publish` has yet to do
+        self._settle(list((self.root / TRANSIT).iterdir()))
+        self._save_typed()
+        changed = [record for record in self.records.values() if has_changed_files(self.root, record)]
+        self.keep(map_in_threads(self._noticed, changed, "Checking"))
+
+    def _save_typed(self) -> None:
+        edition, changed = self.edition, self.read_typed()
+        if self.edition is not edition:
+            self.save(changed, edition=vars(self.edition))
+
+    def _noticed(self, record: Record) -> Update:
+        draft = Draft(self.root, record)
+        draft.notice_edits()
+        return draft.stage()
+
+    def admit(self, makers: Mapping[str, Maker], options: Mapping[str, Any]) -> None:
+        """Two models never share a step, as their figures would not compare."""
+        for step, name in makers_in_use(self.records.values()):
+            if step in makers and (other := difference(self.makers[name]["model"], makers[step]["model"])):
+                raise InputError(f"{self.root} holds results made with {other}; choose another output folder")
+        named = {maker_id(maker): maker for maker in makers.values()}
+        if named.keys() - self.makers.keys() or options != self.options:
+            self.makers, self.options = self.makers | named, dict(options)
+            self.database.save(makers=self.makers, options=self.options)
+        if not read_run(self.root):
+            write_run(self.root, describe([], self.makers, self.options))
+
+    def follow(self, cases: Iterable[Case]) -> list[Record]:
+        """Make the rows those of these cases and of other inputs. Returns the first kind."""
+        plan = follow(cases, self.records, self.root, self.next_id)
+        removed = plan.removed + [one for one in plan.others if one.is_retired and not _has_files(self.records[one.id])]
+        gone = {record.id for record in removed}
+        changed = [
+            one for one in (*plan.listed, *plan.others) if one.id not in gone and one != self.records.get(one.id)
+        ]
+        pairs = [(self.records[record.id], record) for record in changed if record.id in self.records]
+        leaving = [*(self.records[number] for number in gone), *(old for old, new in pairs if old.stem != new.stem)]
+        if leaving or any(old.cells != new.cells and old.cells for old, new in pairs):
+            self.owed["forgetting"] = True
+        if retired := sum(new.is_retired and not old.is_retired for old, new in pairs):
+            logger.warning(
+                "%d photographs are gone or replaced; their results are now in %s", retired, self.root / RETIRED
+            )
+        parked = [path for record in leaving for path in transit.park(self.root, record, record.files)]
+        transit.flush(self.root, [])
+        self.records = {number: record for number, record in self.records.items() if number not in gone}
+        order, self.next_id = self._order(plan), max([self.next_id, *(record.id + 1 for record in plan.listed)])
+        if changed or gone or order != self.order:
+            self.order = order
+            self.save(changed, removed=gone, order=order, next_id=self.next_id)
+        self._settle(parked)
+        transit.remove_empty_folders(self.root, [record.stem for record in leaving])
+        if self.owed.get("forgetting"):  # the table must not name masks that have moved, even while the run lasts
+            self.publish()
+        return [self.records[record.id] for record in plan.listed]
+
+    def _order(self, plan: Plan) -> list[int]:
+        """This run's rows go in its own order, where the first of them was."""
+        listed, others = [record.id for record in plan.listed], {one.id for one in plan.others if not one.is_retired}
+        start = next((place for place, number in enumerate(self.order) if number not in others), len(self.order))
+        return [*self.order[:start], *listed, *(number for number in self.order[start:] if number in others)]
+
+    def keep(self, updates: Iterable[Update]) -> None:
+        """Save the updates as they come, a second's worth at a time."""
+        batch, due = list[Update](), time.monotonic() + SAVE_EVERY_SECONDS
+        try:
+            for update in updates:
+                batch.append(update)
+                if time.monotonic() > due:
+                    full, batch, due = batch, [], time.monotonic() + SAVE_EVERY_SECONDS
+                    self._keep(full)
+        finally:
+            self._keep(batch)
+
+    def _keep(self, updates: list[Update]) -> None:
+        if not updates:
+            return
+        parked, staged, facts = [], [], {}
+        for update in updates:
+            old, new = self.records[update.record.id], update.record
+            for ending in [*(old.files.keys() - new.files.keys()), *update.staged]:
+                parked += transit.evict(self.root, old, ending)
+            for ending in update.staged:
+                staged.append(path := transit.in_transit(self.root, new, ending))
+                new.files[ending].stamp = output_stamp(str(path))
+            if new.result and new.result.corrected != (old.result.corrected if old.result else {}):
+                self.corrections[new.result.pixel_hash] = new.result.corrected
+                facts["corrections"] = self.corrections
+        transit.flush(self.root, staged)
+        changed = [update for update in updates if update.record != self.records[update.record.id]]
+        segments = {update.record.id: update.segments for update in updates if update.segments is not None}
+        self.save([update.record for update in changed], **facts, **({"segments": segments} if segments else {}))
+        self._settle([*staged, *parked])
+
+    def _settle(self, paths: list[Path]) -> None:
+        faults = transit.settle(self.root, paths, self.records)
+        self.save([replace(self.records[number], fault=fault) for number, fault in faults.items()])
+
+    def save(self, records: list[Record], **more: Any) -> None:
+        if records or more:
+            self.owed["table"] = True
+            self.database.save(records, owed=self.owed, **more)
+            self.records |= {record.id: record for record in records}
+
+    def publish(self) -> Summary:
+        """Write the table and the other files that are drawn from the records."""
+        self._save_typed()
+        if self.owed or not publishing.is_current(self):
+            publishing.publish(self, forget=self.owed.get("forgetting", False))
+            self.owed = {}
+            self.database.save(owed=self.owed)
+        write_run(self.root, describe(self.listed(), self.makers, self.options))
+        return Summary(self.root / TABLE_FILE, Counter(self.edition.statuses))
+
+
+def _has_files(record: Record) -> bool:
+    return any(file.stamp for file in record.files.values())
+
+
+def _check_ours(root: Path) -> None:
+    if root.exists() and not root.is_dir():
+        raise InputError(f"{root} is a file, not a folder")
+    run = read_run(root) or {}
+    if (root / DATABASE).is_file() or (is_format_1(root) and (root / format1.NAMES_FILE).is_file()):
+        return
+    if "learned_from" in run and (root / TABLE_FILE).exists():
+        raise InputError(f"{root} has lost its records, so its table would be replaced; choose another folder")
+    if taken := [name for name in (RUN_FILE, TABLE_FILE) if (root / name).exists() and "learned_from" not in run]:
+        raise InputError(f"{root / taken[0]} is not from `segment` and would be replaced; choose another folder")
+
+
+def _migrate(root: Path) -> None:
+    """Until `run.json` says otherwise the folder is of format 1, and whole, and this starts again."""
+    records, facts = format1.read(root, read_run(root) or {})
+    for path in (root / DATABASE, root / f"{DATABASE}-journal"):
+        path.unlink(missing_ok=True)
+    with closing(Database(root / DATABASE)) as database:
+        database.save(records.values(), **facts)
+    write_run(root, describe(records.values(), facts["makers"], facts["options"]))
