@@ -6,22 +6,24 @@ import cv2
 import numpy as np
 
 from retina_monai.measure.profiles import ACROSS, Profiles, fit_widths
-from retina_monai.measure.segments import Points, bounds
+from retina_monai.measure.segments import Points, Segments, bounds
 
 PIECE = 12  # points, whose cross-sections make one profile
 REACH = 0.8  # of a profile from the centreline, in widths, beside its margin
 MARGIN, MARGIN_PX = 5, 4  # in grid pixels or the file's, whichever is more
 KEEP_OFF = 1.5  # from another vessel's mask, past which its blur reaches
 LEAST_GROUND = 2  # on each side of a vessel
-GOOD_ERROR = 0.05  # a width with this relative error counts half
+GOOD_ERROR = 0.04  # a width with this relative error counts half
 OUTLIER = 0.2  # a width this far from the usual share of the mask's counts half
 UNFITTED_WEIGHT = 0.01
 LEAST_FITTED_SHARE = 0.2
 _BATCH = 30_000  # OpenCV samples fewer than 32,767 rows a call
 
 
-def with_photograph_widths(points: Points, pixels: np.ndarray, obstacles: np.ndarray, scale: float) -> Points | None:
-    """The points with widths from an RGB photograph's green, or None if it shows too few of the vessels.
+def with_photograph_widths(
+    segments: Segments, pixels: np.ndarray, obstacles: np.ndarray, scale: float
+) -> Segments | None:
+    """The segments with widths from an RGB photograph's green, or None if it shows too few of the vessels.
 
     Where no profile can be fitted, as beside another vessel, the mask's width stands in, scaled as it is elsewhere.
 
@@ -29,6 +31,7 @@ def with_photograph_widths(points: Points, pixels: np.ndarray, obstacles: np.nda
         obstacles: True where the photograph shows no bare retina: on vessels, and outside the field.
         scale: Grid pixels to one pixel of the photograph.
     """
+    points = segments.points
     piece = _pieces(points)
     mask_width = points.mean_widths(piece)
     sampled, profiles, sections = _sample(
@@ -36,7 +39,7 @@ def with_photograph_widths(points: Points, pixels: np.ndarray, obstacles: np.nda
     )
     if not len(sampled):
         return None
-    width, error = fit_widths(profiles)
+    width, error = fit_widths(profiles, segments.kind[points.segment[bounds(piece)[sampled, 0]]])
     good = np.isfinite(error)
     if np.count_nonzero(good) < LEAST_FITTED_SHARE * len(mask_width):
         return None
@@ -46,7 +49,7 @@ def with_photograph_widths(points: Points, pixels: np.ndarray, obstacles: np.nda
     widths[fitted] = width[good]
     trust = 1 / (1 + (error[good] / GOOD_ERROR) ** 2) / (1 + (np.log(share / usual) / OUTLIER) ** 2)
     weights[fitted] += trust * sections[good] / np.bincount(piece, points.clear)[fitted]
-    return replace(points, width=widths[piece], weight=points.weight * weights[piece])
+    return replace(segments, points=replace(points, width=widths[piece], weight=points.weight * weights[piece]))
 
 
 def _pieces(points: Points) -> np.ndarray:

@@ -10,28 +10,32 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import j0, j1
 
+from retina_monai.core.prediction import ARTERIES, VEINS, VESSELS
+
 SAMPLES = 48
 ACROSS = (np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1  # where a profile is sampled, in units of its reach
-ROUNDS = 8
+ROUNDS, FREE_ROUNDS = 7, 4
 LEAST_DEPTH = 1.5  # standard errors, for a vessel to count as seen
 # The ground's texture is coarse, so a sample's error is much like its neighbour's. Fitting differences removes that.
-CORRELATION = 0.95
-NOISE_FACTOR = 2  # what is left of that likeness makes a profile worth fewer samples than it has
+CORRELATION = 0.85
+NOISE_FACTOR = 3  # what is left of that likeness makes a profile worth fewer samples than it has
 
 # A profile's parameters. WIDTH is the logarithm of its share of the mask's width, and BLUR that of the Gaussian's
 # standard deviation. REFLEX is a share of the vessel's area, and REFLEX_WIDTH of its radius. FLATNESS is 0 for a
 # clear cylinder, and 1 for an opaque one. DEPTH is the vessel's darkness, and LEVEL and SLOPE are the ground.
 CENTRE, WIDTH, BLUR, REFLEX, FLATNESS, REFLEX_WIDTH, DEPTH, LEVEL, SLOPE = range(9)
-SPREAD = np.array([0.3, 0.25, 0.1, 0.04, 0.02, 0.02, 1e3, 1e3, 1e3])  # between the profiles of one photograph
+SPREAD = np.array([0.3, 0.17, 0.06, 0.025, 0.02, 0.02, 1e3, 1e3, 1e3])  # between the profiles of one photograph
 LONGEST_STEP = np.array([0.1, 0.2, 0.3, 0.1, 0.4, 0.1, np.inf, np.inf, np.inf])
 
-# The parameters that have a mean for the whole photograph: what that usually is, and how far photographs differ.
-SHARED = slice(WIDTH, DEPTH)
-USUAL = np.array([0, 0, 0.17, 0.3, 0.18])
-SHARED_SPREAD = np.array([0.3, 1, 0.1, 0.4, 0.1])
+# The means that a photograph's profiles share. The reflex has one for each kind of vessel: arteries shine more.
+KINDS = (ARTERIES, VEINS, VESSELS)
+SHARED = (WIDTH, BLUR, FLATNESS, REFLEX_WIDTH, REFLEX, REFLEX, REFLEX)
+USUAL = np.array([0, 0, 0.2, 0.18, 0.25, 0.1, 0.17])
+SHARED_SPREAD = np.array([0.3, 1, 0.45, 0.15, 0.2, 0.2, 0.2])  # between photographs
 # Noise averages out over many profiles, but what the model fails to describe does not. The more of the residual
-# that is, the more each profile holds the shared parameters to the usual, with this spread.
-MISFIT_SPREAD = np.array([0.5, 10, 0.02, 0.05, 0.02])
+# that is after the free rounds, the more each profile holds the shared means to the usual, with this spread.
+MISFIT_SPREAD = np.array([0.5, 10, 0.05, 0.02, 0.015, 0.015, 0.015])
+CHANCE = 0.6  # the misfit that one profile shows by chance
 
 
 @dataclass(frozen=True)
@@ -45,41 +49,47 @@ class Profiles:
     mask_width: np.ndarray
 
 
-def fit_widths(profiles: Profiles) -> tuple[np.ndarray, np.ndarray]:
+def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The width in each profile, and its relative error, which is infinite where no dark vessel was found.
 
+    `kind` has one of `KINDS` for each profile.
     The most probable parameters of all profiles, and their shared means, are found together by Gauss-Newton steps.
     """
     weight = np.sqrt(np.minimum(profiles.weight[:, 1:], profiles.weight[:, :-1]))
     seen, grain = _differences(profiles.brightness) * weight, ((_differences(profiles.grain) * weight) ** 2).sum(1)
     usual = USUAL.copy()
-    usual[BLUR - WIDTH] = np.log(np.median(profiles.mask_width) / 6)
-    expected = np.zeros(len(SPREAD))
-    expected[SHARED] = usual
-    found = np.tile(expected, (len(seen), 1))
+    usual[SHARED.index(BLUR)] = np.log(np.median(profiles.mask_width) / 6)
+    takes = np.zeros((len(seen), len(SPREAD), len(SHARED)))  # which mean each parameter of each profile scatters around
+    takes[:, SHARED, range(len(SHARED))] = 1
+    takes[:, REFLEX, -len(KINDS) :] = kind[:, None] == KINDS
+    shared, found = usual, takes @ usual
     linear = _slopes(found, profiles)[:, DEPTH:] * weight[:, None]
     found[:, DEPTH:] = np.linalg.solve(linear @ linear.swapaxes(1, 2), linear @ seen[..., None])[..., 0]
 
     precision = SPREAD**-2.0
-    for _ in range(ROUNDS):
+    ties = precision[:, None] * takes
+    hold = SHARED_SPREAD**-2.0
+    for done in range(ROUNDS):
         slopes = _slopes(found, profiles) * weight[:, None]
         residual = seen - (found[:, None, DEPTH:] @ slopes[:, DEPTH:])[:, 0]
         squares = (residual**2).sum(axis=1) + 1e-3
         noise = squares / (weight**2).sum(axis=1) + (0.003 * found[:, DEPTH]) ** 2
         noise = NOISE_FACTOR * (noise + np.median(noise))
         covariance = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) / noise[:, None, None] + np.diag(precision))
-        gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - expected)
+        gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - takes @ shared)
         step = (covariance @ gradient[..., None])[..., 0]
 
+        if done == FREE_ROUNDS:
+            misfit = max(0, 1 - np.median(grain / squares) - CHANCE / np.sqrt(len(seen)))
+            hold += takes.sum(axis=(0, 1)) * (misfit / MISFIT_SPREAD) ** 2
+
         # The shared means' step, given how each profile will follow it: a Schur complement.
-        misfit = max(0, 1 - np.median(grain / squares))
-        hold = SHARED_SPREAD**-2.0 + len(seen) * (misfit / MISFIT_SPREAD) ** 2
-        follows = covariance[:, :, SHARED] * precision[SHARED]
-        stiffness = precision[SHARED, None] * (np.eye(len(usual)) - follows[:, SHARED]).sum(axis=0) + np.diag(hold)
-        pull = (precision * (found + step - expected).sum(axis=0))[SHARED] - hold * (expected[SHARED] - usual)
-        shared_step = _shortened(np.linalg.solve(stiffness, pull), LONGEST_STEP[SHARED])
+        follows = covariance @ ties
+        stiffness = np.tensordot(ties, takes - follows, ((0, 1), (0, 1))) + np.diag(hold)
+        pull = np.tensordot(found + step - takes @ shared, ties) - hold * (shared - usual)
+        shared_step = _shortened(np.linalg.solve(stiffness, pull), LONGEST_STEP[list(SHARED)])
         found += _shortened(step + follows @ shared_step, LONGEST_STEP)
-        expected[SHARED] += shared_step
+        shared = shared + shared_step
 
     is_dark = found[:, DEPTH] > LEAST_DEPTH * np.sqrt(covariance[:, DEPTH, DEPTH])
     error = np.where(is_dark, np.sqrt(covariance[:, WIDTH, WIDTH]), np.inf)

@@ -1,6 +1,6 @@
 """From an eye's masks and photograph to its disc and its vessel graph, or the reason why it lacks one."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -58,8 +58,8 @@ def survey_eye(
     survey.width_method = "mask"
     if pixels is not None:
         obstacles = masks[VESSELS] if fov is None else masks[VESSELS] | ~fov
-        if points := with_photograph_widths(segments.points, np.ascontiguousarray(pixels), obstacles, survey.scale):
-            segments, survey.width_method = replace(segments, points=points), "photograph"
+        if fitted := with_photograph_widths(segments, np.ascontiguousarray(pixels), obstacles, survey.scale):
+            segments, survey.width_method = fitted, "photograph"
         else:
             survey.notes.append("widths are the mask's, as the photograph shows too few of its vessels as dark lines")
     survey.graph = build_graph(segments, survey.disc_on_grid)
