@@ -37,13 +37,13 @@ def pair_predictions(cases: list[Case], predictions: list[PredictionFiles]) -> l
 
 def check_complete(cases: list[Case], predictions: list[PredictionFiles | None], folder: Path) -> list[PredictionFiles]:
     """Refuse to score a smaller test set, or one mask for two photographs."""
-    missing, owners = [], dict[Path, Case]()
+    missing, owners = [], dict[tuple[Path, str], Case]()
     for case, found in zip(cases, predictions, strict=True):
         if found and found.row.get("status") == "failed":
             missing.append(f"{case.input} (segmenting it failed: {found.row['message']})")
         elif not found or not found.path.exists():
             missing.append(case.input)
-        elif _photograph(owner := owners.setdefault(found.path, case)) != _photograph(case):
+        elif _photograph(owner := owners.setdefault((found.path, found.stem), case)) != _photograph(case):
             raise InputError(f"{found.path} could be the prediction of {owner.input} or of {case.input}")
     if missing:
         raise InputError(f"{folder} has no prediction for {len(missing)} of {len(cases)} images: {listing(missing)}")

@@ -11,6 +11,7 @@ from retina_monai.imaging.signature import Originals
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.store import Draft, Record, ResultFolder, find_folder, read_run
 from retina_monai.store.names import PROBABILITY, RECORDS
+from retina_monai.store.record import ANATOMY
 from retina_monai.store.runs import has_records
 
 WAYS_SEEN = ("learned_from", "chosen_on")
@@ -24,15 +25,19 @@ class Run:
     seen: dict[str, str]  # by pixel hash, one of `WAYS_SEEN`
     facts: dict[str, Any]
     originals: Originals
+    anatomy: "Run | None"  # the same, of the weights that found the anatomy
 
     @classmethod
     def read(cls, folder: Path) -> "Run | None":
-        run = read_run(folder) or {}
+        return cls._of(folder, read_run(folder) or {})
+
+    @classmethod
+    def _of(cls, folder: Path, run: dict[str, Any]) -> "Run | None":
         if "learned_from" not in run:
             return None
         seen = {digest: way for way in reversed(WAYS_SEEN) for digest in run[way]}
         facts = {name: run.get(name) for name in ("bundle", "model", "record_is_of_these_weights")}
-        return cls(folder, seen, facts, Originals(run.get("signatures", {})))
+        return cls(folder, seen, facts, Originals(run.get("signatures", {})), cls._of(folder, run.get(ANATOMY) or {}))
 
     def way_seen(self, case: Case, segmented: str = "") -> str | None:
         """How the weights have seen the photograph, a copy of it, or the one with the pixel hash `segmented`."""
@@ -48,6 +53,7 @@ class PredictionFiles:
     run: Run | None = None
     pixel_hash: str = ""  # of the photograph that was segmented
     row: dict[str, Any] = field(default_factory=dict)  # its cells of `results.csv`
+    layers: dict[str, Path] = field(default_factory=dict)  # its masks of arteries, veins and the disc
 
 
 def find_predictions(folder: Path) -> list[PredictionFiles]:
@@ -84,4 +90,6 @@ def _recorded(folder: Path, run: Run, results: ResultFolder, record: Record) -> 
         return PredictionFiles(name, run.folder / record.stem, run=run, row=row)
     probability = draft.path(PROBABILITY) if draft.is_there(PROBABILITY) else None
     mask = draft.proposal(VESSELS) or run.folder / row["mask"]
-    return PredictionFiles(name, mask, probability, run, result.pixel_hash, row)
+    others = [layer for layer in result.proposed if layer != VESSELS]
+    layers = {layer: draft.proposal(layer) or draft.path(f"_{layer}{result.suffix}") for layer in others}
+    return PredictionFiles(name, mask, probability, run, result.pixel_hash, row, layers)

@@ -21,6 +21,7 @@ from retina_monai.metrics import Traced, count_overlap, count_scores
 from retina_monai.report.evaluation import encode_difference
 from retina_monai.store.table import verdict
 
+MOST_THREADS = 3  # scoring an 8-megapixel image takes about 200 MB
 REGIONS = ("fov", "whole_image")
 # Whose masks are scored against the labels.
 PREDICTIONS, AGAINST, SECOND_OBSERVER = "predictions", "against", "second_observer"

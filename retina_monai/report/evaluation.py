@@ -25,6 +25,19 @@ TITLES = {
     "auc": "ROC AUC",
     "pr_auc": "PR AUC",
 }
+ANATOMY_TITLES = {
+    "artery_dice": "Artery Dice",
+    "vein_dice": "Vein Dice",
+    "av_accuracy": "Centreline of the right kind",
+    "av_found": "Centreline given a kind",
+    "disc_dice": "Disc Dice",
+    "disc_error": "Disc error, % of the width",
+    "disc_found": "Disc found",
+    "fovea_error": "Fovea error, % of the width",
+    "fovea_found": "Fovea found",
+    "eye_right": "Side correct",
+    "eye_wrong": "Side wrong",
+}
 SOURCES = {"predictions": "Predictions", "against": "Against", "second_observer": "Second observer"}
 REGIONS = {"fov": "Inside the field of view", "whole_image": "Over the whole image"}
 # The MSR-GAN paper's colours, indexed by 2 * label + mask.
@@ -47,7 +60,13 @@ def encode_difference(mask: np.ndarray, label: np.ndarray, region: np.ndarray) -
 
 
 def describe(summary: dict[str, Any]) -> str:
-    lines = [_what_was_scored(summary), "Pooled inside the field of view, with Dice's 95% interval:"]
+    lines = _vessel_lines(summary) if summary["images"] or summary["left_out"]["total"] else []
+    return "\n".join(lines + (_anatomy_lines(summary["anatomy"]) if summary["anatomy"] else []))
+
+
+def _vessel_lines(summary: dict[str, Any]) -> list[str]:
+    lines = [_what_was_scored(summary)]
+    lines += ["Pooled inside the field of view, with Dice's 95% interval:"] * bool(summary["images"])
     for source, part in _parts(summary).items():
         low, high = map(_number, part["intervals"]["fov"]["dice"])
         others = [name for name in ("cldice", "sensitivity", "precision", "auc") if name in part["fov"]]
@@ -58,7 +77,18 @@ def describe(summary: dict[str, Any]) -> str:
         images, subjects = (_number(test[unit]["p"], ".2g") for unit in ("over_images", "over_subjects"))
         difference = _number(test["over_images"]["mean_difference"], "+.4f")
         lines.append(f"Paired t-test of Dice: {difference}, p = {images} over images and {subjects} over subjects.")
-    return "\n".join([*lines, *(f"Note: {note}" for note in summary["notes"])])
+    return [*lines, *(f"Note: {note}" for note in summary["notes"])]
+
+
+def _anatomy_lines(anatomy: dict[str, Any]) -> list[str]:
+    lines = [f"Anatomy. {_what_was_scored(anatomy)}"]
+    for name, count in anatomy["images_of"].items():
+        low, high = map(_number, anatomy["intervals"][name])
+        lines.append(f"  {ANATOMY_TITLES[name]:29} {_number(anatomy[name])} ({low} to {high}) in {count} images")
+        if name in (anatomy["against"] or {}):
+            test = anatomy["paired_test"][name]["over_subjects"]
+            lines[-1] += f"; against {_number(anatomy['against'][name])}, p = {_number(test['p'], '.2g')}"
+    return [*lines, *(f"Note: {note}" for note in anatomy["notes"])]
 
 
 def write_evaluation_page(
@@ -70,9 +100,13 @@ def write_evaluation_page(
         path,
         "evaluation.html",
         summary=summary,
-        scored=_what_was_scored(summary),
+        scored=_what_was_scored,
         parts=parts,
-        images=sorted(images, key=lambda row: 1 if row["dice"] is None else row["dice"]),
+        images=sorted(
+            (row for row in images if "dice" in row), key=lambda row: 1 if row["dice"] is None else row["dice"]
+        ),
+        anatomy_images=[row for row in images if any(row.get(name) is not None for name in ANATOMY_TITLES)],
+        anatomy_titles=ANATOMY_TITLES,
         plot=embed(_plot(parts, histograms)) if histograms else None,
         titles={name: title for name, title in TITLES.items() if any(name in part["fov"] for part in parts.values())},
         sources=SOURCES,
@@ -85,7 +119,7 @@ def write_evaluation_page(
 
 def _parts(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
     others = {source: summary[source] for source in ("against", "second_observer") if summary[source]}
-    return {"predictions": summary} | others
+    return {"predictions": summary} | others if summary["images"] else {}
 
 
 def _what_was_scored(summary: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from retina_monai.core.case import Case
+from retina_monai.imaging.signature import signature
 from retina_monai.io.photograph import pixel_hash
 from retina_monai.store import Draft, Store, Update
 from retina_monai.store.record import SEGMENTATION, Result
@@ -51,6 +52,7 @@ def result_folder(folder, stems, learned=(), chosen=(), failed=(), is_recorded=T
     seen = {"learned_from": learned, "chosen_on": chosen}
     run = {way: [pixel_hash(eye(seed)[0]) for seed in seeds] for way, seeds in seen.items()}
     run |= {"bundle": "drawn", "record_is_of_these_weights": is_recorded} | DRAWN
+    run["signatures"] = {pixel_hash(eye(seed)[0]): signature(eye(seed)[0]) for seed in (*learned, *chosen)}
     cases = [Case(image=folder / "gone" / stem, input=stem, place=stem, source=folder) for stem in (*failed, *stems)]
     with Store.open(folder) as store:
         store.admit({SEGMENTATION: run}, {})

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from scipy import stats
@@ -137,6 +138,21 @@ def test_a_rerun_replaces_all_of_an_evaluation_or_nothing(tmp_path, data):
     assert {path: path.is_file() and path.read_bytes() for path in out.rglob("*")} == before
     evaluate(folder, dataset(tmp_path / "fewer", ["a1"]), out)
     assert sorted(path.name for path in (out / "differences").iterdir()) == ["001_a1_difference.png", "mine.txt"]
+
+
+def test_a_resized_copy_of_a_training_photograph_is_left_out(tmp_path, data):
+    folder = result_folder(tmp_path / "run", {"a1": 0, "a3": 2}, learned=[1])
+    for part, picture in zip(("images", "labels"), (eye(1)[0], eye(1)[1].view(np.uint8) * 255), strict=True):
+        (data / part / "a2.png").unlink()
+        save(data / part / "small.jpg", cv2.resize(picture, (144, 128), interpolation=cv2.INTER_AREA), quality=85)
+    summary = evaluate(folder, data, tmp_path / "out").summary
+    assert (summary["images"], [one["input"] for one in summary["left_out"]["images"]]) == (2, ["images/small.jpg"])
+
+
+def test_a_corrected_mask_is_scored_with_a_warning(tmp_path, data):
+    folder = result_folder(tmp_path / "run", {"a1": 0, "a2": 1, "a3": 2})
+    save(folder / "a2_vessels.png", eye(0)[1])
+    assert "not the model's alone: images/a2.png." in str(evaluate(folder, data, tmp_path / "out"))
 
 
 def test_needs_no_torch():

@@ -21,7 +21,7 @@ def folder(tmp_path):
 
 
 def paired(folder, data):
-    found = select({"predictions": folder}, data).predictions["predictions"]
+    found = select({"predictions": folder}, data)[0].predictions["predictions"]
     return [one.path.relative_to(folder).as_posix() for one in found]
 
 
@@ -38,7 +38,7 @@ def test_other_tools_files_are_paired_by_id(folder, data, names):
 
 def test_a_probability_map_joins_its_mask(folder, data):
     masks(folder, ["a1.png", "a1_prob.png", "a2_vessels_probability.png", "a3.png"])
-    found = select({"predictions": folder}, data).predictions["predictions"]
+    found = select({"predictions": folder}, data)[0].predictions["predictions"]
     assert [one.probability and one.probability.name for one in found] == ["a1_prob.png", found[1].path.name, None]
 
 
