@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from retina_monai.core.case import Case
+from retina_monai.core.prediction import Layers
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.artery_vein import DISC, is_artery_vein, read_artery_vein
 from retina_monai.io.labels import read_label, read_mask, read_sized
@@ -22,15 +23,30 @@ def kinds_of(case: Case) -> set[str]:
 
 
 def by_content(case: Case) -> Case:
-    """A plain label is of arteries and veins if it tells them apart, and of the disc if it holds that class alone."""
+    """With its plain label under the kind that it shows."""
     others = dict(case.labels)
     if (path := others.pop("vessels", None)) is None:
         return case
     try:
-        kind = "artery_vein" if is_artery_vein(path) else "disc" if read_sized(path).pixels.max() == DISC else "vessels"
+        return replace(case, labels={kind_shown(path): path} | others)
     except InputError:  # whoever reads the label says why, along with the faults of the others
         return case
-    return replace(case, labels={kind: path} | others)
+
+
+def kind_shown(path: Path) -> str:
+    """A label is of arteries and veins if it tells them apart, and of the disc if it holds that class alone."""
+    return "artery_vein" if is_artery_vein(path) else "disc" if read_sized(path).pixels.max() == DISC else "vessels"
+
+
+def read_layers(path: Path, fov: np.ndarray) -> Layers:
+    """Every mask that a label of any kind shows. A crossing is in both arteries and veins."""
+    if (kind := kind_shown(path)) != "artery_vein":
+        return {kind: read_label(path, fov)}
+    label = read_artery_vein(path, fov.shape)
+    layers = {"vessels": label.vessels}
+    if label.arteries.any() or label.veins.any():
+        layers |= {"arteries": label.arteries | label.unknown, "veins": label.veins | label.unknown}
+    return layers if label.disc is None else layers | {"disc": whole_disc(label.disc)}
 
 
 def read_vessels(labels: Mapping[str, Path], fov: np.ndarray) -> np.ndarray:
@@ -45,7 +61,9 @@ def read_disc(labels: Mapping[str, Path], shape: tuple[int, ...]) -> np.ndarray 
         return None
     with unburied(path):
         disc = read_mask(path, shape) if "disc" in labels else read_artery_vein(path, shape).disc
-    if disc is None or "disc" in labels:
-        return disc
-    hull = cv2.convexHull(cv2.findNonZero(disc.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(disc.shape, np.uint8), hull, 1).view(bool)
+    return disc if disc is None or "disc" in labels else whole_disc(disc)
+
+
+def whole_disc(between_vessels: np.ndarray) -> np.ndarray:
+    hull = cv2.convexHull(cv2.findNonZero(between_vessels.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(between_vessels.shape, np.uint8), hull, 1).view(bool)

@@ -113,7 +113,7 @@ class FolderDatastore(Datastore):
         self.folder.write_notes(label_id, label_tag, self.folder.notes(label_id, label_tag) | info)
 
     def save_label(self, image_id: str, label_filename: str, label_tag: str, label_info: Info) -> str:
-        self.folder.save_label(image_id, Path(label_filename), label_tag)
+        self.folder.save_label(image_id, Path(label_filename), label_tag, label_info)
         self.folder.write_notes(image_id, label_tag, label_info | {"ts": int(time.time())})
         return image_id
 

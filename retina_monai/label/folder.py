@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,10 +12,9 @@ from typing import Any
 from retina_monai.datasets import served
 from retina_monai.datasets.served import FINAL, HISTORY, IDS_FILE, LABELS
 from retina_monai.errors import InputError, unburied
-from retina_monai.imaging.fov import find_fov
 from retina_monai.io.files import find_images, split_suffix, write_atomically, write_json
-from retina_monai.io.labels import read_label
 from retina_monai.io.photograph import read_photograph
+from retina_monai.label.segments import RENUMBERED_SUFFIX, checked_final
 from retina_monai.label.viewer import encode_view
 
 MODELS = "models"
@@ -91,21 +91,23 @@ class ServedFolder:
         self.scan()
         return served.read_ids(self.root)[path.relative_to(self.root).as_posix()]
 
-    def save_label(self, name: str, file: Path, tag: str) -> None:
-        """The label that it replaces goes to the history. So does this one, if it is refused."""
+    def save_label(self, name: str, file: Path, tag: str, info: Mapping[str, Any] | None = None) -> None:
+        """The label that it replaces goes to the history. So does this one, if it is refused or renumbered."""
         if not re.fullmatch(r"\w[\w-]*", tag) or tag.casefold() in (HISTORY, MODELS):
             raise InputError(f"'{tag}' can't be a label's tag")
-        source, suffix = self.photograph(name), split_suffix(file)[1]
+        source, suffix, data = self.photograph(name), split_suffix(file)[1], file.read_bytes()
         try:
             if not suffix:
                 raise InputError("its file name does not end as an image's does, such as in .nii.gz or .nrrd")
-            if tag == FINAL:  # now, while the annotator can put it right, and not when training starts
-                pixels = read_photograph(source).pixels
-                read_label(file, find_fov(pixels).mask(pixels.shape[:2]))
+            # Now, while the annotator can put it right, and not when training starts.
+            renumbered = checked_final(file, source, info or {}) if tag == FINAL else None
         except InputError as error:
             kept = self._keep(name, file, "refused")
             raise InputError(f"the label for '{name}' was not accepted, and is kept as {kept}: {error}") from None
-        path, data = self.store / tag / f"{name}{suffix}", file.read_bytes()
+        if renumbered:
+            self._keep(name, file, "sent")
+            suffix, data = RENUMBERED_SUFFIX, renumbered
+        path = self.store / tag / f"{name}{suffix}"
         earlier = {found for found in (path, self.label(name, tag)) if found and found.exists()}
         for label in earlier:
             if label.read_bytes() != data:

@@ -5,16 +5,18 @@ Slicer never gets the photograph's own file. ITK would ignore a JPEG's orientati
 """
 
 import io
-from dataclasses import replace
 
+import cv2
 import nrrd
 import numpy as np
 
 from retina_monai.errors import InputError
-from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask
+from retina_monai.io.nifti import encode as encode_nifti
+from retina_monai.io.nrrd import encode as encode_nrrd
+from retina_monai.io.outputs import encode_mask
 from retina_monai.io.picture import Header, Picture
 
-MASK_FORMATS = {MASK_SUFFIXES[name]: name for name in ("nrrd", "nifti", "png")}
+MASK_FORMATS = (".nrrd", ".nii.gz", ".png")
 
 
 def encode_view(picture: Picture) -> bytes:
@@ -31,10 +33,13 @@ def encode_view(picture: Picture) -> bytes:
     return file.getvalue()
 
 
-def encode_proposal(mask: np.ndarray, picture: Picture, suffix: str) -> bytes:
+def encode_proposal(label: np.ndarray, picture: Picture, suffix: str) -> bytes:
+    """`label` is a boolean mask, or class numbers as bytes."""
     if suffix not in MASK_FORMATS:
         raise InputError(f"result_extension must be one of {', '.join(MASK_FORMATS)}, not {suffix!r}")
-    return encode_mask(mask, replace(picture, header=_one_slice(picture)), MASK_FORMATS[suffix])
+    if suffix == ".png":
+        return encode_mask(label, picture, "png") if label.dtype == bool else cv2.imencode(".png", label)[1].tobytes()
+    return (encode_nrrd if suffix == ".nrrd" else encode_nifti)(label, _one_slice(picture))
 
 
 def _one_slice(picture: Picture) -> Header:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import cv2
 import numpy as np
 from monai.transforms import Transform
 
 from retina_monai.anatomy.lessons import Truth
+from retina_monai.datasets.labels import whole_disc
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.artery_vein import read_artery_vein
 from retina_monai.io.labels import read_mask
@@ -39,7 +39,7 @@ class LoadAnatomyLabelsd(Transform):
             if label.arteries.any() or label.veins.any():
                 masks |= {"arteries": label.arteries, "veins": label.veins}
             if label.disc is not None:
-                masks["disc"] = _convex_hull(label.disc)  # the vessels were drawn over it
+                masks["disc"] = whole_disc(label.disc)
         if "disc" in data:
             with unburied(data["disc"]):
                 masks["disc"] = read_mask(data["disc"], geometry.shape)
@@ -54,8 +54,3 @@ class LoadAnatomyLabelsd(Transform):
                 raise InputError(f"its {name} at {point} lies far outside it; points are in the file's own pixels")
         working_points = {name: geometry.points_to_working(np.array(point)) for name, point in points.items()}
         return data | {"truth": Truth(planes, working_points)}
-
-
-def _convex_hull(mask: np.ndarray) -> np.ndarray:
-    corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1).view(bool)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from retina_monai.core.prediction import VESSELS
+from retina_monai.datasets.labels import read_layers
 from retina_monai.errors import unburied
-from retina_monai.io.labels import read_label
 from retina_monai.store import Draft
 from retina_monai.store.stamps import content_of, output_stamp
 
@@ -35,9 +35,9 @@ def take_final_label(draft: Draft, label: Path, corrections: Corrections) -> Non
         return
     result.label_digest = content
     with unburied(label):
-        layers = {VESSELS: read_label(label, result.fov.mask(tuple(result.shape)))}
+        layers = read_layers(label, result.fov.mask(tuple(result.shape)))
     others = {masks.get(VESSELS) for photograph, masks in corrections.items() if photograph != result.pixel_hash}
-    if draft.hold(layers[VESSELS]) in others and layers[VESSELS].any():
+    if VESSELS in layers and draft.hold(layers[VESSELS]) in others and layers[VESSELS].any():
         logger.warning("%s was drawn on another photograph of that name, and is not used.", label)
         return
     for layer, mask in layers.items():

@@ -4,7 +4,7 @@ import SimpleITK as sitk
 from hypothesis import given
 from hypothesis import strategies as st
 
-from retina_monai.datasets import find_photographs, scoring_cases, training_cases
+from retina_monai.datasets import find_cases, find_photographs, scoring_cases, training_cases
 from retina_monai.datasets.served import served_cases
 from retina_monai.errors import InputError
 from retina_monai.io.photograph import read_photograph
@@ -106,6 +106,44 @@ def test_a_wrong_label_is_refused_but_kept(root, label, tmp_path, wrong, cause):
         folder.save_label("a", save(tmp_path / "wrong.png", wrong), "final")
     assert np.array_equal(load_mask(root / "labels/final/a.png"), VESSELS)
     assert np.array_equal(load_mask(next((root / "labels/history/a").glob("*_refused.png"))), wrong)
+
+
+def slicer_label(tmp_path, **painted):
+    """Slicer lists every model's segments, and numbers the classes by their places."""
+    names, label = ["vessel", "artery", "vein", "crossing", "disc", "lesion"], np.zeros(VESSELS.shape, np.uint8)
+    for name, row in painted.items():
+        label[row : row + 3, 50:110] = names.index(name) + 1
+    info = {"label_info": [{"name": name, "idx": number} for number, name in enumerate(names, 1)]}
+    return save(tmp_path / "sent.png", label), "final", info
+
+
+@pytest.mark.parametrize(
+    ("painted", "classes", "kind"),
+    [
+        ({"artery": 30, "vein": 40, "crossing": 50, "disc": 60, "vessel": 70}, [1, 2, 3, 4, 3], "artery_vein"),
+        ({"vessel": 30}, [1], "vessels"),
+        ({"disc": 30}, [4], "disc"),
+    ],
+)
+def test_a_label_is_read_by_its_segments_names(root, tmp_path, painted, classes, kind):
+    folder = served(root, "a.png")
+    folder.save_label("a", *slicer_label(tmp_path, **painted))
+    saved = sitk.GetArrayFromImage(sitk.ReadImage(folder.label("a", "final"))).reshape(VESSELS.shape)
+    assert saved[list(painted.values()), 80].tolist() == classes
+    assert [list(case.labels) for case in find_cases(root)] == [[kind]]
+
+
+@pytest.mark.parametrize(
+    ("painted", "cause"),
+    [
+        ({"artery": 30}, "only arteries"),
+        ({"vein": 30, "lesion": 40}, "lesion"),
+        ({"vessel": 30, "lesion": 40}, "classes"),
+    ],
+)
+def test_segments_that_would_be_misread_are_refused(root, tmp_path, painted, cause):
+    with pytest.raises(InputError, match=cause):
+        served(root, "a.png").save_label("a", *slicer_label(tmp_path, **painted))
 
 
 def test_an_upload_replaces_nothing_and_stays_in_the_folder(root, tmp_path, label):
