@@ -88,7 +88,7 @@ def measure(*masks: str, out: str, images: str | None = None, um_per_px: str | N
     return measure_masks([Path(name) for name in masks], Path(out), images=_path(images), um_per_px=um_per_px)
 
 
-def evaluate(predictions: str, dataset: str, *, out: str, against: str | None = None) -> Any:
+def evaluate(predictions: str, dataset: str, *, out: str, against: str | None = None, by: str | None = None) -> Any:
     """Score masks against a data set's labels.
 
     Args:
@@ -96,10 +96,11 @@ def evaluate(predictions: str, dataset: str, *, out: str, against: str | None = 
         dataset: A public set, whose test split is scored, a folder with images/ and labels/, a table or a datalist.
         out: The folder for the figures and the page.
         against: Other predictions, to compare with by a paired test.
+        by: A column of the data set's table, to give the measurements' bias in each of its groups.
     """
     from retina_monai.evaluation import evaluate
 
-    return evaluate(Path(predictions), Path(dataset), Path(out), against=_path(against))
+    return evaluate(Path(predictions), Path(dataset), Path(out), against=_path(against), by=by)
 
 
 def report(folder: str) -> Any:

@@ -11,7 +11,9 @@ from retina_monai.core.columns import Row
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import subjects_of
 from retina_monai.errors import listing
+from retina_monai.evaluation.agreeing import agreements
 from retina_monai.evaluation.anatomy_files import offered
+from retina_monai.evaluation.anatomy_measuring import measure_anatomy
 from retina_monai.evaluation.anatomy_scoring import Tally, tally
 from retina_monai.evaluation.notes import NAMED, about_the_makers, about_the_subjects
 from retina_monai.evaluation.scoring import AGAINST, MOST_THREADS, PREDICTIONS
@@ -26,6 +28,7 @@ class AnatomyScores:
     def __init__(self, selection: Selection) -> None:
         self.selection, self.subjects = selection, np.array(subjects_of(selection.cases))
         self.tallies = {source: self._score(source) for source in selection.predictions}
+        self.measured = measure_anatomy(selection)
 
     def _score(self, source: str) -> list[Tally]:
         pairs = list(zip(self.selection.cases, self.selection.predictions[source], strict=True))
@@ -34,6 +37,8 @@ class AnatomyScores:
 
     def summary(self, folders: dict[str, Path]) -> dict[str, Any]:
         parts = {source: self._pooled(source) for source in self.tallies}
+        for source, part in parts.items():
+            part["agreement"] = agreements(self.measured.get(source, []))
         return parts[PREDICTIONS] | {
             "notes": list(self._notes(folders)),
             "left_out": self.selection.account_of_left_out(),

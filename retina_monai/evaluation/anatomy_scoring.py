@@ -24,7 +24,7 @@ def tally(case: Case, prediction: PredictionFiles, offered: Collection[str]) -> 
     """The figures that the case's labels and the source's `offered` layers and columns allow."""
     with unburied(case.image):
         shape = read_photograph(case.image).pixels.shape[:2]
-    found = _Found(prediction, shape)
+    found = Found(prediction, shape)
     figures: Tally = {}
     if "artery_vein" in case.labels and {ARTERIES, VEINS} & {*offered}:
         figures.update(_arteries_and_veins(case, found, offered))
@@ -42,7 +42,7 @@ def tally(case: Case, prediction: PredictionFiles, offered: Collection[str]) -> 
     return figures
 
 
-class _Found:
+class Found:
     def __init__(self, prediction: PredictionFiles, shape: tuple[int, ...]) -> None:
         self.prediction, self.shape = prediction, shape
 
@@ -63,7 +63,7 @@ class _Found:
             return read_number(f"{name}_x", cells["x"]), read_number(f"{name}_y", cells["y"])
 
 
-def _arteries_and_veins(case: Case, found: _Found, offered: Collection[str]) -> Iterator[tuple[str, Fraction]]:
+def _arteries_and_veins(case: Case, found: Found, offered: Collection[str]) -> Iterator[tuple[str, Fraction]]:
     with unburied(case.labels["artery_vein"]):
         label = read_artery_vein(case.labels["artery_vein"], found.shape)
     if not (label.arteries.any() or label.veins.any()):  # such as a final label of vessels and the disc

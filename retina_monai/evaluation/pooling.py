@@ -1,16 +1,14 @@
 """One source's scores over all images, and two sources' compared."""
 
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from retina_monai.core.case import Case
-from retina_monai.core.columns import Row
 from retina_monai.datasets import subjects_of
+from retina_monai.evaluation.agreeing import Measured, agreements
 from retina_monai.evaluation.scoring import REGIONS, Score
-from retina_monai.measure import COLUMNS, agreement
 from retina_monai.metrics import bootstrap_intervals, coarsen, overlap_figures, paired_test, ranking_figures
 from retina_monai.metrics.overlap import Figures
 from retina_monai.metrics.ranking import LEVELS
@@ -23,7 +21,7 @@ class Pool:
         self.cases: list[Case] = []
         self.places: list[int] = []  # of those cases, among all that are scored
         self.overlaps: list[np.ndarray] = []
-        self.measured: list[tuple[Row, Row]] = []  # on the mask and on the label
+        self.measured: list[Measured] = []
         self.histogram = np.zeros((len(REGIONS), 2, LEVELS), np.int64)
         self.maps = 0
         self._rankings: list[Figures] = []
@@ -33,7 +31,7 @@ class Pool:
         self.places.append(place)
         self.cases.append(case)
         self.overlaps.append(score.overlap)
-        self.measured.append((score.measured, score.measured_on_label))
+        self.measured.append(Measured(case, score.measured, score.measured_on_label))
         histogram = score.histogram
         self.maps += histogram is not None
         tp, fp, fn, tn = score.overlap.T[:4]
@@ -69,7 +67,8 @@ class Pool:
             for region, figures in self.single_images().items()
         }
         sizes = {"images": len(self.cases), "subjects": len(set(self.subjects))}
-        return sizes | pooled | {"intervals": intervals, "mean_over_images": means, "agreement": self._agreement()}
+        others = {"intervals": intervals, "mean_over_images": means, "agreement": agreements(self.measured)}
+        return sizes | pooled | others
 
     def _pooled(self, place: int) -> tuple[Figures, Figures]:
         counts = np.array(self.overlaps)[:, place]
@@ -82,15 +81,6 @@ class Pool:
             for name, limits in bootstrap_intervals(ranking_figures, coarse, self.subjects).items():
                 intervals[name] = np.clip(limits + figures[name] - rough[name], 0, 1)  # centred on the exact one
         return figures, intervals
-
-    def _agreement(self) -> dict[str, Any]:
-        found = {}
-        for name in COLUMNS:
-            pairs = np.array([(ours[name], theirs[name]) for ours, theirs in self.measured], float)
-            if np.isfinite(pairs[:, 1]).any():
-                mean = _mean(pairs[np.isfinite(pairs[:, 0]), 1])
-                found[name] = asdict(agreement(*pairs.T)) | {"label_mean": mean}
-        return found
 
 
 def compare(first: Pool, second: Pool) -> dict[str, Any]:

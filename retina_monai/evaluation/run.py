@@ -7,10 +7,11 @@ from typing import Any
 from retina_monai.core.threads import map_in_threads
 from retina_monai.evaluation import output
 from retina_monai.evaluation.anatomy import AnatomyScores
+from retina_monai.evaluation.groups import Groups
 from retina_monai.evaluation.pooling import Pool
 from retina_monai.evaluation.scoring import AGAINST, MOST_THREADS, PREDICTIONS, Score, score_image
 from retina_monai.evaluation.selection import Selection, select
-from retina_monai.evaluation.tables import image_rows, measurement_rows, summarise
+from retina_monai.evaluation.tables import group_summary, image_rows, measurement_rows, summarise
 from retina_monai.io.files import write_json
 from retina_monai.io.tables import write_table
 from retina_monai.report.evaluation import describe, write_evaluation_page
@@ -25,7 +26,9 @@ class Evaluation:
         return f"{describe(self.summary)}\nThe page is {self.page}"
 
 
-def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | None = None) -> Evaluation:
+def evaluate(
+    predictions: Path, dataset: Path, out: Path, *, against: Path | None = None, by: str | None = None
+) -> Evaluation:
     """Score a folder of masks or probability maps against a data set's labels.
 
     Arteries, veins, the disc, the fovea and the side are scored too, wherever there are both labels and predictions.
@@ -35,6 +38,7 @@ def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | Non
         dataset: Its test split is scored, or all of it if it has none, less what the weights have seen.
         out: Gets `summary.json`, the tables and the page.
         against: Other predictions, to compare with on the same images.
+        by: A column of the data set's table or of the predictions', for the measurements' agreement in each group.
 
     Raises:
         InputError: If a prediction is missing, ambiguous or of another size, or no image is left to score.
@@ -42,13 +46,15 @@ def evaluate(predictions: Path, dataset: Path, out: Path, *, against: Path | Non
     output.check_free(out)
     folders = {PREDICTIONS: predictions} | ({AGAINST: against} if against else {})
     vessels, others = select(folders, dataset)
+    groups = None if by is None else Groups(by, [vessels, others])
     with output.staged(out) as stage:
         pools = _score_vessels(vessels, stage)
         anatomy = AnatomyScores(others) if others.cases or others.left_out else None
         summary = summarise(vessels, pools, anatomy, folders, dataset)
+        summary["by"] = groups and group_summary(groups, pools, anatomy)
         images = image_rows(vessels.cases, pools, anatomy)
         write_json(stage / output.SUMMARY, summary)
-        for name, rows in ((output.IMAGES, images), (output.MEASUREMENTS, measurement_rows(pools))):
+        for name, rows in ((output.IMAGES, images), (output.MEASUREMENTS, measurement_rows(pools, anatomy, groups))):
             write_table(stage / name, list(dict.fromkeys(["input", *(key for row in rows for key in row)])), rows)
         histograms = {source: pool.histogram[0] for source, pool in pools.items() if pool.has_probabilities}
         write_evaluation_page(stage / output.PAGE, summary, images, histograms)

@@ -9,6 +9,7 @@ import numpy as np
 from retina_monai.core.case import Case
 from retina_monai.core.columns import Row
 from retina_monai.core.field import FieldOfView
+from retina_monai.core.prediction import VESSELS
 from retina_monai.datasets.labels import read_vessels
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.maps import read_prediction
@@ -16,7 +17,7 @@ from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_label, read_mask
 from retina_monai.io.photograph import read_photograph
-from retina_monai.measure.findings import measured
+from retina_monai.measure import measure_eye
 from retina_monai.metrics import Traced, count_overlap, count_scores
 from retina_monai.report.evaluation import encode_difference
 from retina_monai.store.table import verdict
@@ -57,7 +58,8 @@ class _Reference:
     """What the data set says of a photograph."""
 
     def __init__(self, case: Case, row: Row) -> None:
-        shape, self.field, self.um_per_px = _look_at(case, row)
+        pixels, self.field, self.um_per_px = look_at(case, row)
+        shape = pixels.shape[:2]
         with unburied(case.region or case.image):
             self.region = read_mask(case.region, shape) if case.region else self.field.mask(shape)
             if not self.region.any():
@@ -75,15 +77,15 @@ class _Reference:
 
     def _measure(self, mask: np.ndarray) -> Row:
         """Only where the label counts: IOSTAR's optic discs, for one, are not labelled."""
-        return verdict(measured(mask & self.region, self.field, self.um_per_px))
+        return verdict(measure_eye({VESSELS: mask & self.region}, field=self.field, um_per_px=self.um_per_px).findings)
 
 
-def _look_at(case: Case, row: Row) -> tuple[tuple[int, ...], FieldOfView, Any]:
-    """The photograph's shape, field and scale. The data set's scale comes before the one given to `segment`."""
+def look_at(case: Case, row: Row) -> tuple[np.ndarray, FieldOfView, Any]:
+    """The photograph's pixels, field and scale. The data set's scale comes before the one given to `segment`."""
     with unburied(case.image):
         picture = read_photograph(case.image)
     field = find_fov(picture.pixels)
     diameter = case.fov_diameter_px or row.get("fov_diameter_px") or field.diameter
     if diameter != field.diameter:
         field = replace(field, diameter=diameter, is_scale_known=True)
-    return picture.pixels.shape[:2], field, case.um_per_px or row.get("um_per_px") or picture.um_per_px
+    return picture.pixels, field, case.um_per_px or row.get("um_per_px") or picture.um_per_px

@@ -9,12 +9,13 @@ from retina_monai import __version__
 from retina_monai.core.case import Case
 from retina_monai.core.columns import Row
 from retina_monai.evaluation.anatomy import AnatomyScores
+from retina_monai.evaluation.groups import Groups
 from retina_monai.evaluation.notes import write_notes
 from retina_monai.evaluation.output import FORMAT, FORMAT_KEY, difference_name
 from retina_monai.evaluation.pooling import Pool, compare
 from retina_monai.evaluation.scoring import AGAINST, PREDICTIONS, REGIONS, SECOND_OBSERVER
 from retina_monai.evaluation.selection import Selection
-from retina_monai.measure import COLUMNS
+from retina_monai.measure import EYE_COLUMNS
 
 NO_FIGURES = {"images": 0, "subjects": 0} | dict.fromkeys((*REGIONS, "intervals", "mean_over_images", "agreement"))
 
@@ -64,16 +65,22 @@ def _names(case: Case) -> Row:
     return {"input": case.input, "id": case.id, "subject": case.subject}
 
 
-def measurement_rows(pools: dict[str, Pool]) -> list[Row]:
+def measurement_rows(pools: dict[str, Pool], anatomy: AnatomyScores | None, groups: Groups | None) -> list[Row]:
     """What the agreement was computed from, for plots of one's own."""
-    labels = pools.get(PREDICTIONS, Pool())
-    cells = [("label", case, pair[1]) for case, pair in zip(labels.cases, labels.measured, strict=True)]
-    for source, pool in pools.items():
-        cells += [(source, case, pair[0]) for case, pair in zip(pool.cases, pool.measured, strict=True)]
-    return [
-        {"input": case.input, "source": source} | {name: row[name] for name in (*COLUMNS, "message")}
-        for source, case, row in cells
-    ]
+    rows: dict[tuple[int, str], Row] = {}
+    for measured in ({source: pool.measured for source, pool in pools.items()}, anatomy.measured if anatomy else {}):
+        cells = [("label", one.case, one.on_label) for one in measured.get(PREDICTIONS, [])]
+        cells += [(source, one.case, one.on_mask) for source, images in measured.items() for one in images]
+        for source, case, row in cells:
+            names = {"input": case.input, "source": source} | ({"group": groups.of(case)} if groups else {})
+            values = {name: cell for name, cell in row.items() if name in EYE_COLUMNS or name.endswith("message")}
+            rows.setdefault((id(case), source), names).update(values)
+    return list(rows.values())
+
+
+def group_summary(groups: Groups, pools: dict[str, Pool], anatomy: AnatomyScores | None) -> dict[str, Any]:
+    of_anatomy = anatomy.measured.get(PREDICTIONS, []) if anatomy else []
+    return _plain(groups.summary([pools.get(PREDICTIONS, Pool()).measured, of_anatomy]))
 
 
 def _plain(value: Any) -> Any:

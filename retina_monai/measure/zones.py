@@ -49,6 +49,8 @@ def find_disc(mask: np.ndarray, diameter_px: float) -> Disc:
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
         raise UnmeasurableError("no optic disc was found")
+    if min(left, top) == 0 or left + width == mask.shape[1] or top + height == mask.shape[0]:
+        raise UnmeasurableError("the frame cuts the optic disc, so its size is not known")
     _, _, stats, centres = cv2.connectedComponentsWithStats(
         mask[top : top + height, left : left + width].view(np.uint8)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from retina_monai.measure import COLUMNS
+from retina_monai.measure import EYE_COLUMNS, KEY_COLUMNS
 from retina_monai.metrics import curves
 from retina_monai.report.pages import embed, write_page
 
@@ -61,7 +61,19 @@ def encode_difference(mask: np.ndarray, label: np.ndarray, region: np.ndarray) -
 
 def describe(summary: dict[str, Any]) -> str:
     lines = _vessel_lines(summary) if summary["images"] or summary["left_out"]["total"] else []
-    return "\n".join(lines + (_anatomy_lines(summary["anatomy"]) if summary["anatomy"] else []))
+    lines += _anatomy_lines(summary["anatomy"]) if summary["anatomy"] else []
+    return "\n".join(lines + (_group_lines(summary["by"]) if summary["by"] else []))
+
+
+def _group_lines(by: dict[str, Any]) -> list[str]:
+    sizes = ", ".join(f"{name} ({group['images']})" for name, group in by["groups"].items())
+    lines = [f"Bias by {by['column']}, in per cent of the labels' mean, for {sizes}:"]
+    for name in filter(by["p_same_bias"].__contains__, KEY_COLUMNS):
+        found = [group["agreement"].get(name, {}) for group in by["groups"].values()]
+        biases = [100 * one["bias"] / one["label_mean"] if one.get("label_mean") else None for one in found]
+        cells = "".join(f"{_number(bias, '+.1f'):>8}" for bias in biases)
+        lines.append(f"  {name:26}{cells}  p = {_number(by['p_same_bias'][name], '.2g')}")
+    return lines
 
 
 def _vessel_lines(summary: dict[str, Any]) -> list[str]:
@@ -112,7 +124,7 @@ def write_evaluation_page(
         sources=SOURCES,
         regions=REGIONS,
         colours=COLOURS | {"true negative outside the field of view": OUTSIDE},
-        columns=COLUMNS,
+        columns=EYE_COLUMNS,
         number=_number,
     )
 

@@ -40,7 +40,7 @@ def test_an_impossible_scale_is_flagged_and_gives_no_micrometres(layers):
     assert found.findings.values["crae_um"] is found.segments[0]["width_um"] is None
 
 
-@pytest.mark.parametrize(("fill", "reason"), [(False, "no optic disc"), (True, "not of its size")])
+@pytest.mark.parametrize(("fill", "reason"), [(False, "no optic disc"), (True, "the frame cuts")])
 def test_without_a_disc_the_zones_are_empty_with_the_reason(layers, fill, reason):
     found = measure_eye(layers | {"disc": np.full_like(layers["disc"], fill)}, field=eyes.field())
     assert (found.findings.values["crae_px"], found.zones, found.findings.flags) == (None, [], {})
