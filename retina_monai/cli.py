@@ -9,7 +9,7 @@ from typing import Any
 import fire
 
 from retina_monai import __version__
-from retina_monai.bundle.locate import SHIPPED, find_bundle
+from retina_monai.bundle.locate import SHIPPED, find_bundle, find_bundles
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError
 from retina_monai.startup import UNUSED_IN_INFERENCE, import_monai
@@ -19,6 +19,8 @@ def segment(
     *inputs: str,
     out: str,
     bundle: str | None = None,
+    anatomy: bool = False,
+    anatomy_bundle: str | None = None,
     measure: bool = False,
     probability: bool = False,
     overlay: bool = False,
@@ -33,6 +35,8 @@ def segment(
         inputs: Photographs, folders of them, or cohort tables.
         out: The result folder. The same command again does only what is missing.
         bundle: A shipped bundle's name, or a trained bundle's folder. By default vessel_lite.
+        anatomy: Also find arteries, veins, the optic disc and the fovea.
+        anatomy_bundle: A trained anatomy bundle's folder, in place of the shipped one.
         measure: Add the vessel measurements to the table.
         probability: Also write 16-bit probability maps.
         overlay: Also write each photograph with its mask on it.
@@ -44,7 +48,11 @@ def segment(
     outputs = {"measure": measure, "probability": probability, "overlay": overlay, "format": format}
     scale = {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px}
     paths = {"dataset_dir": [Path(name) for name in inputs], "output_dir": Path(out)}
-    return _run(bundle, "inference", paths | outputs | scale | {"device": device})
+    vessels, anatomy_root = find_bundles(bundle, anatomy_bundle or anatomy)
+    beside = {"vessel_bundle": vessels} if anatomy_root else {}
+    is_shipped = all(root.parent == SHIPPED for root in (vessels, anatomy_root or vessels))
+    import_monai(without=UNUSED_IN_INFERENCE if is_shipped else ())
+    return _run(anatomy_root or vessels, "inference", paths | outputs | scale | beside | {"device": device})
 
 
 def train(
@@ -71,7 +79,9 @@ def train(
     """
     paths = {"dataset_dir": [Path(name) for name in datasets], "output_dir": Path(out)}
     options = {"max_minutes": max_minutes, "max_steps": max_steps, "device": device, "fov_diameter_px": fov_diameter_px}
-    return _run(bundle, "train", paths | options, recipe)
+    root = find_bundle(bundle)
+    import_monai()
+    return _run(root, "train", paths | options, recipe)
 
 
 def measure(*masks: str, out: str, images: str | None = None, um_per_px: str | None = None) -> Any:
@@ -136,9 +146,7 @@ def _path(name: str | None) -> Path | None:
     return None if name is None else Path(name)
 
 
-def _run(bundle: str | None, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
-    root = find_bundle(bundle)
-    import_monai(without=UNUSED_IN_INFERENCE if config == "inference" and root.parent == SHIPPED else ())
+def _run(root: Path, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
     from retina_monai.bundle.workflow import run_config
 
     return run_config(root, config, overrides, recipe)

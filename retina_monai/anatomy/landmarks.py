@@ -54,6 +54,12 @@ def describe_landmarks(disc: np.ndarray, fovea: Point | None, field: FieldOfView
     return Findings(values, notes=notes)
 
 
+def with_reasons(landmarks: Findings, model: Findings) -> Findings:
+    """For the model's own disc: it knows better why it found nothing, and at times the side without a fovea."""
+    side = landmarks.values["eye_found"] or model.values.get("eye_found")
+    return Findings(landmarks.values | {"eye_found": side}, notes=[] if model.notes else landmarks.notes)
+
+
 def _side(disc: Outline, fovea: Point) -> str | None:
     across, down = fovea - disc.centre
     if np.degrees(np.arctan2(abs(down), abs(across))) > STEEPEST_DEGREES:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retina_monai.errors import InputError, listing
 
-DEFAULT_BUNDLE = "vessel_lite"
+DEFAULT_BUNDLE, ANATOMY_BUNDLE = "vessel_lite", "anatomy"
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has them inside the package, and a checkout beside it.
 SHIPPED = _PACKAGE / "bundles" if (_PACKAGE / "bundles").is_dir() else _PACKAGE.parent / "bundles"
@@ -27,6 +27,23 @@ def find_bundle(name: str | os.PathLike[str] | None) -> Path:
         others = f", nor one of {listing(shipped)}" if shipped else ""
         raise InputError(f"{name or root} is not a trained bundle's folder{others}")
     return root
+
+
+def is_anatomy(root: Path) -> bool:
+    return b'"anatomist"' in (root / "configs/inference.json").read_bytes()
+
+
+def find_bundles(
+    bundle: str | os.PathLike[str] | None, anatomy: bool | str | os.PathLike[str] | None
+) -> tuple[Path, Path | None]:
+    """The vessel bundle and, if one is wanted, the anatomy bundle, which may also be given as `bundle`."""
+    if is_anatomy(vessels := find_bundle(bundle)) and anatomy in (None, False, True):
+        return find_bundle(None), vessels
+    if not anatomy:
+        return vessels, None
+    if not is_anatomy(root := find_bundle(ANATOMY_BUNDLE if anatomy is True else anatomy)):
+        raise InputError(f"{anatomy} is a vessel bundle, not an anatomy bundle")
+    return vessels, root
 
 
 def _is_trained(root: Path) -> bool:

@@ -1,5 +1,6 @@
 """Tables: read as spreadsheets save them, and written so that spreadsheets can open them safely."""
 
+import codecs
 import csv
 import io
 import logging
@@ -102,11 +103,13 @@ def _named(path: Path, line: int, names: list[str], row: list[str]) -> dict[str,
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    write_atomically(path, codecs.BOM_UTF8 + as_csv([columns]) + as_csv(map(row.get, columns) for row in rows))
+
+
+def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    write_atomically(path, text.getvalue().encode("utf-8-sig", "backslashreplace"))
+    csv.writer(text).writerows(map(_cell, line) for line in lines)
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def _cell(value: object) -> object:

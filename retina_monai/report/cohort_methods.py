@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import Any
 
+from retina_monai import anatomy
 from retina_monai.imaging import quality
-from retina_monai.measure import COLUMNS, METHODS, Column
+from retina_monai.measure import EYE_COLUMNS, METHODS, Column
 from retina_monai.report.cohort_table import Table
 
 DICTIONARY: dict[str, Column] = {
@@ -20,7 +21,8 @@ DICTIONARY: dict[str, Column] = {
     "eye": Column("", "From the cohort table or the DICOM header."),
     "camera": Column("", "From the cohort table or the DICOM header."),
     "duplicate_of": Column("", "An earlier input with the same pixels."),
-    **COLUMNS,
+    **EYE_COLUMNS,
+    **anatomy.COLUMNS,
     **quality.COLUMNS,
     "fov_diameter_px": Column("pixels", "The diameter of the field of view's whole circle."),
     "um_per_px": Column("micrometres a pixel", "The scale on the retina."),

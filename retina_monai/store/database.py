@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from retina_monai.core.columns import Row
 from retina_monai.errors import InputError
 from retina_monai.store.record import Record
 
@@ -17,7 +16,7 @@ SCHEMA = """
 PRAGMA secure_delete = ON;
 BEGIN;
 CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY, files TEXT, record TEXT);
-CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY, segments TEXT);
+CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY, segments BLOB);
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
 COMMIT;
 """
@@ -52,18 +51,17 @@ class Database:
         with self._transaction() as connection:
             return {name for (names,) in connection.execute("SELECT files FROM records") for name in json.loads(names)}
 
-    def segments(self, record: Record) -> list[Row]:
+    def segments(self, record: Record) -> bytes | None:
         with self._faults():
             found = self._connection.execute("SELECT segments FROM segments WHERE id = ?", [record.id]).fetchone()
-        names, *rows = json.loads(found[0]) if found else [[]]
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return found[0] if found else None
 
     def save(
         self,
         records: Iterable[Record] = (),
         *,
         removed: Iterable[int] = (),
-        segments: Mapping[int, list[Row]] | None = None,
+        segments: Mapping[int, bytes] | None = None,
         **facts: Any,
     ) -> None:
         """All of it or, after a kill or a power cut, none."""
@@ -72,8 +70,7 @@ class Database:
             connection.executemany("DELETE FROM records WHERE id = ?", gone)
             connection.executemany("DELETE FROM segments WHERE id = ?", gone)
             connection.executemany("REPLACE INTO records VALUES (?, ?, ?)", map(_as_row, records))
-            tables = ((number, _as_table(rows)) for number, rows in (segments or {}).items())
-            connection.executemany("REPLACE INTO segments VALUES (?, ?)", tables)
+            connection.executemany("REPLACE INTO segments VALUES (?, ?)", (segments or {}).items())
             values = ((name, json.dumps(value)) for name, value in facts.items())
             connection.executemany("REPLACE INTO facts VALUES (?, ?)", values)
 
@@ -98,8 +95,3 @@ class Database:
 
 def _as_row(record: Record) -> tuple[int, str, str]:
     return record.id, json.dumps([record.stem + ending for ending in record.files]), record.to_json()
-
-
-def _as_table(rows: list[Row]) -> str:
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    return json.dumps([names, *([row.get(name) for name in names] for row in rows)], default=float)

@@ -16,6 +16,7 @@ from retina_monai.io.photograph import pixel_hash, read_photograph
 from retina_monai.io.picture import Picture
 from retina_monai.store.names import CORRECTIONS, LAYER_OF
 from retina_monai.store.record import File, Record, Result
+from retina_monai.store.segments import pack
 from retina_monai.store.stamps import digest, output_stamp
 from retina_monai.store.transit import in_transit
 
@@ -24,7 +25,7 @@ from retina_monai.store.transit import in_transit
 class Update:
     record: Record
     staged: list[str]  # the endings of its files in transit
-    segments: list[Row] | None = None  # None if they are as they were
+    segments: bytes | None = None  # packed; None if they are as they were
 
 
 def has_changed_files(root: Path, record: Record) -> bool:
@@ -181,4 +182,4 @@ class Draft:
             write_atomically(path, data)
         for ending, data in self._written.items():
             in_transit(self.root, self.record, ending).write_bytes(data)
-        return Update(self.record, list(self._written), self.segments)
+        return Update(self.record, list(self._written), None if self.segments is None else pack(self.segments))

@@ -75,8 +75,9 @@ class ResultFolder:
     def rows(self, records: list[Record] | None = None) -> list[Row]:
         return rows_of(self.listed() if records is None else records, self.maker_texts())
 
-    def segments(self, record: Record) -> list[Row]:
-        return self.database.segments(record) if self.database else []
+    def segments(self, record: Record) -> bytes | None:
+        """Packed, or None if the row has not been measured."""
+        return self.database.segments(record) if self.database else None
 
     def maker_texts(self) -> dict[str, str]:
         return {name: maker_text(maker) for name, maker in self.makers.items()}

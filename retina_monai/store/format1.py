@@ -15,7 +15,7 @@ from retina_monai.io.files import split_suffix
 from retina_monai.io.tables import read_table
 from retina_monai.measure.columns import COLUMNS as MEASURED
 from retina_monai.store.names import CORRECTIONS, LAYER_OF, OUTPUT_ENDING, RECORDS, TABLE_FILE
-from retina_monai.store.record import MEASUREMENTS, SEGMENTATION, File, Listing, Record, Result
+from retina_monai.store.record import MEASUREMENTS, PROVISIONAL, SEGMENTATION, File, Listing, Record, Result
 from retina_monai.store.runs import FORMAT_KEY, maker_id
 from retina_monai.store.table import ALWAYS, OWN_COLUMNS, as_key
 from retina_monai.store.typed import is_readable, unguarded
@@ -113,7 +113,7 @@ def _record(number: int, line: Line, claim: dict[str, Any], maker: str) -> Recor
     result.makers, result.proposed, result.suffix = {SEGMENTATION: maker}, {VESSELS: mask}, suffix
     result.files = {ending: File(line["mask_hashes"].get(ending, ""), mask) for ending in line["endings"]}
     result.findings = _findings(row)
-    result.bases = {step: mask for step in result.findings if step == MEASUREMENTS}
+    result.bases = {MEASUREMENTS: mask + PROVISIONAL}  # there are more columns now
     return record
 
 

@@ -10,8 +10,9 @@ from retina_monai.core.columns import Row
 from retina_monai.errors import InputError, listing
 from retina_monai.io.tables import read_table
 from retina_monai.store.lock import locked
-from retina_monai.store.names import RUN_FILE, TABLE_FILE
+from retina_monai.store.names import RUN_FILE, SEGMENTS_FILE, TABLE_FILE
 from retina_monai.store.runs import read_run, write_run
+from retina_monai.store.segments import write_segments
 from retina_monai.store.table import OWN_COLUMNS, Summary, add_cells, as_key, columns_of, write_rows
 from retina_monai.store.typed import is_readable, unguarded
 
@@ -35,11 +36,14 @@ class MeasuredFolder:
         with locked(root):
             yield cls(root)
 
-    def publish(self, rows: list[Row], run: Mapping[str, Any]) -> Summary:
+    def publish(self, rows: list[Row], segments: list[bytes | None], run: Mapping[str, Any]) -> Summary:
+        """`segments` has each row's, packed."""
         columns = columns_of(rows)
         self._add_typed(rows, (read_run(self.root) or {}).get("columns", columns))
         write_run(self.root, {"command": COMMAND, **run, "columns": columns})
         write_rows(self.root / TABLE_FILE, rows)
+        images = ((row["input"], packed) for row, packed in zip(rows, segments, strict=True) if packed)
+        write_segments(self.root, self.root / f".{SEGMENTS_FILE}", images)
         return Summary(self.root / TABLE_FILE, Counter(row["status"] for row in rows))
 
     def _add_typed(self, rows: list[Row], written: list[str]) -> None:

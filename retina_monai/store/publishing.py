@@ -6,7 +6,8 @@ from pathlib import Path
 
 from retina_monai.core.columns import Row
 from retina_monai.store.folder import STAGED_TABLE, ResultFolder
-from retina_monai.store.names import REPORT_FILE, RETIRED, TABLE_FILE
+from retina_monai.store.names import REPORT_FILE, RETIRED, SEGMENTS_FILE, TABLE_FILE, TRANSIT
+from retina_monai.store.segments import is_ours, write_segments
 from retina_monai.store.stamps import content_of
 from retina_monai.store.table import columns_of, write_rows
 from retina_monai.store.typed import Edition
@@ -17,7 +18,8 @@ logger = logging.getLogger(__name__)
 
 
 def is_current(folder: ResultFolder) -> bool:
-    return content_of(str(folder.root / TABLE_FILE)) == folder.edition.digest != ""
+    has_segments = (folder.root / SEGMENTS_FILE).exists() or "width_method" not in folder.edition.columns
+    return has_segments and content_of(str(folder.root / TABLE_FILE)) == folder.edition.digest != ""
 
 
 def publish(folder: ResultFolder, *, forget: bool) -> None:
@@ -31,6 +33,7 @@ def publish(folder: ResultFolder, *, forget: bool) -> None:
     (root / STAGED_TABLE).replace(root / TABLE_FILE)
     folder.edition = edition
     folder.database.save(edition=vars(edition), next_edition=None)
+    _write_segments(folder, rows)
     _write_retired(folder)
     if forget:
         folder.database.scrub()
@@ -48,6 +51,13 @@ def edition_of(table: Path, ids: list[int], rows: list[Row]) -> Edition:
         [(number, row["input"], row.get("mask", "")) for number, row in zip(ids, rows, strict=True)],
         dict(Counter(row["status"] for row in rows)),
     )
+
+
+def _write_segments(folder: ResultFolder, rows: list[Row]) -> None:
+    measured = [record for record, row in zip(folder.listed(), rows, strict=True) if "width_method" in row]
+    if measured or is_ours(folder.root):
+        images = ((record.input, packed) for record in measured if (packed := folder.segments(record)))
+        write_segments(folder.root, folder.root / TRANSIT / SEGMENTS_FILE, images)
 
 
 def _write_retired(folder: ResultFolder) -> None:

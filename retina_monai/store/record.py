@@ -14,6 +14,8 @@ Stamp = list[int]  # what the file system says of a file, its size first; empty 
 Scale = dict[str, float]  # `fov_diameter_px` and `um_per_px`, where they are given
 # The steps that fill a row, in order. The first two are models, and the others follow from the masks.
 SEGMENTATION, ANATOMY, LANDMARKS, MEASUREMENTS = STEPS = ("segmentation", "anatomy", "landmarks", "measurements")
+PROVISIONAL = "?"  # after a basis: the figures hold for those masks, but asking again may give more
+DIVISION = "division"  # of the vessel mask into arteries and veins
 
 
 @dataclass(slots=True)
@@ -38,6 +40,7 @@ class Result:
     proposed: dict[str, str] = field(default_factory=dict)  # by layer: the model's mask
     corrected: dict[str, str] = field(default_factory=dict)  # by layer: a person's
     points: dict[str, list[float]] = field(default_factory=dict)
+    zones: list[list[float]] = field(default_factory=list)  # the circles that were measured in: x, y and radius
     files: dict[str, File] = field(default_factory=dict)  # by ending
     suffix: str = ".png"  # of the mask that the table names
     label_stamp: Stamp = field(default_factory=list)  # of the final label in MONAI Label, when it was last looked at

@@ -6,21 +6,26 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from retina_monai import anatomy
 from retina_monai.core.columns import Row
+from retina_monai.core.eyes import normal_eye
 from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import LAYERS, VESSELS
 from retina_monai.errors import InputError, listing
 from retina_monai.imaging import quality
 from retina_monai.io.tables import FORMULA_STARTS, write_table
-from retina_monai.measure.columns import COLUMNS as MEASUREMENTS
+from retina_monai.measure import EYE_COLUMNS
 from retina_monai.store.record import STEPS, Record
 
 LEADING = ("input", "status", "message", "mask", "flags")
 ALWAYS = ("edited", "decision")
 FROM_PEOPLE = ("decision", "eye", "camera")  # ours, but a table or a person may fill them
 ABOUT_THE_IMAGE = ("eye", "camera", "duplicate_of", "fov_diameter_px", "um_per_px", "um_per_px_source")
-OWN_COLUMNS = dict.fromkeys([*LEADING, *ALWAYS, *ABOUT_THE_IMAGE, *quality.COLUMNS, *MEASUREMENTS, "made_by"])
+OWN_COLUMNS = dict.fromkeys(
+    [*LEADING, *ALWAYS, *ABOUT_THE_IMAGE, *quality.COLUMNS, *anatomy.COLUMNS, *EYE_COLUMNS, "made_by"]
+)
 PATHS = ("input", "mask", "duplicate_of")
+SIDES: dict[str | None, str] = {"L": "left", "R": "right"}
 UNFINISHED = "the run stopped before this photograph; give the same command again"
 
 
@@ -63,6 +68,10 @@ def row_of(record: Record, makers: Mapping[str, str], *, with_typed: bool = True
     add_cells(row, record.cells, "cohort_")
     if with_typed:
         add_cells(row, record.typed, "typed_")
+    if (found := SIDES.get(row.get("eye_found"))) and normal_eye(row.get("eye") or "") not in ("", found):
+        message = f"it is said to be a {normal_eye(row['eye'])} eye, but looks like a {found} one"
+        row["status"], row["flags"] = "flagged", f"{row['flags']} wrong_eye".strip()
+        row["message"] = "; ".join(filter(None, [message, row["message"]]))
     return row
 
 

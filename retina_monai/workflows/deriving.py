@@ -10,11 +10,11 @@ from retina_monai.datasets.final_labels import FinalLabels
 from retina_monai.errors import InputError, root_cause
 from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask
 from retina_monai.io.overlay import encode_overlay
-from retina_monai.measure.findings import measured
 from retina_monai.store import Draft, Record, Update
 from retina_monai.store.names import LAYER_OF, OVERLAY, PROBABILITY
 from retina_monai.store.record import MEASUREMENTS, SEGMENTATION, Result
 from retina_monai.store.stamps import output_stamp
+from retina_monai.workflows import steps
 from retina_monai.workflows.corrections import inherit, take_final_label
 
 FORMAT_OF = {suffix: name for name, suffix in MASK_SUFFIXES.items()}
@@ -50,7 +50,8 @@ class Deriver:
             or (wishes.overlay and OVERLAY not in result.files)
             or not all(file.stamp and file.shows == _shown(result, ending) for ending, file in result.files.items())
             or self._new_scale(result)
-            or self._needs_measuring(result)
+            or steps.is_behind(result)
+            or steps.needs_measuring(result, wishes.measure)
         )
 
     def __call__(self, record: Record) -> Update:
@@ -83,10 +84,9 @@ class Deriver:
         if scale := self._new_scale(result):
             result.findings[SEGMENTATION].values.update(scale)
             result.bases.pop(MEASUREMENTS, None)
-        if self._needs_measuring(result):
-            um_per_px = result.findings[SEGMENTATION].values["um_per_px"]
-            result.findings[MEASUREMENTS] = measured(draft.layer(VESSELS), result.fov, um_per_px)
-            result.bases[MEASUREMENTS] = result.state
+        steps.follow_anatomy(draft)
+        if steps.needs_measuring(result, self.wishes.measure):
+            steps.measure(draft)
         result.fault = ""
 
     def _write(self, draft: Draft) -> None:
@@ -112,11 +112,6 @@ class Deriver:
         )
         return {} if values["um_per_px_source"] == "table" or scale.items() <= values.items() else scale
 
-    def _needs_measuring(self, result: Result) -> bool:
-        if MEASUREMENTS not in result.findings:
-            return self.wishes.measure
-        return result.bases.get(MEASUREMENTS) != result.state
-
     def _write_masks(self, draft: Draft) -> None:
         result = draft.result
         result.suffix = self.wishes.suffix or result.suffix
@@ -129,7 +124,8 @@ class Deriver:
         for ending in dict.fromkeys(stale):
             layer = LAYER_OF[ending]
             suffix, is_lost = ending.removeprefix(f"_{layer}"), ending in result.files and not draft.is_there(ending)
-            if suffix != result.suffix and (is_lost or (suffix != ".png" and draft.photograph is None)):
+            is_spare = suffix != result.suffix and (is_lost or (suffix != ".png" and draft.photograph is None))
+            if is_spare or layer not in layers:
                 result.files.pop(ending, None)
                 continue
             if is_lost and layer in result.corrected:
@@ -142,15 +138,12 @@ class Deriver:
 
     def _write_overlay(self, draft: Draft) -> None:
         result = draft.result
-        if draft.is_current(OVERLAY, result.state):
+        if draft.is_current(OVERLAY, shows := _shown(result, OVERLAY)):
             return
         if (self.wishes.overlay or draft.is_there(OVERLAY)) and draft.photograph:
-            layers = {layer: draft.layer(layer) for layer in LAYERS if result.mask(layer)}
-            draft.write(
-                OVERLAY,
-                encode_overlay(draft.photograph.pixels, Prediction(layers=layers, field=result.fov)),
-                result.state,
-            )
+            found = Prediction(layers=steps.layers_of(draft), points=steps.points_of(result), field=result.fov)
+            zones = [(x, y, radius) for x, y, radius in result.zones]
+            draft.write(OVERLAY, encode_overlay(draft.photograph.pixels, found, zones), shows)
         else:
             result.files.pop(OVERLAY, None)
 
@@ -166,7 +159,9 @@ def _shown(result: Result, ending: str) -> str:
     """What the file with this ending should show."""
     if layer := LAYER_OF.get(ending):
         return result.mask(layer)
-    return result.state if ending == OVERLAY else result.proposed[VESSELS]
+    if ending == PROBABILITY:
+        return result.proposed[VESSELS]
+    return " ".join([result.state, *map(str, result.points.values()), *["zones"] * bool(result.zones)])
 
 
 def _encode(draft: Draft, layer: str, suffix: str) -> bytes:

@@ -11,6 +11,7 @@ from typing import Any
 from retina_monai import __version__
 from retina_monai.core.columns import Row
 from retina_monai.core.findings import Findings
+from retina_monai.core.prediction import VESSELS
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets.masks import Photographs
 from retina_monai.errors import InputError, positive_number, unburied
@@ -18,11 +19,11 @@ from retina_monai.imaging.flags import NO_RIM
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import read_photograph
-from retina_monai.measure import check_scale
-from retina_monai.measure.findings import measured
+from retina_monai.measure import check_scale, measure_eye
 from retina_monai.store import MeasuredFolder, Record, ResultFolder, Store, Summary
 from retina_monai.store.record import SEGMENTATION
 from retina_monai.store.runs import SHORT_FACTS, difference, has_records, makers_in_use
+from retina_monai.store.segments import pack
 from retina_monai.store.table import failure, verdict
 from retina_monai.workflows.deriving import Deriver, Wishes, explain
 from retina_monai.workflows.masks import MaskFinder, OtherMask, OwnMask
@@ -54,7 +55,7 @@ def measure_masks(masks: list[Path], out: Path, *, images: Path | None, um_per_p
             return _measure_in_place(store, found, wishes)
         run = _describe(found, images, wishes.um_per_px)
         table = opened.enter_context(MeasuredFolder.open(out))
-        return table.publish(_Measurer(out.resolve(), photographs, wishes).rows(found), run)
+        return table.publish(*_Measurer(out.resolve(), photographs, wishes).rows(found), run)
 
 
 def _measure_in_place(store: Store, found: list[OwnMask | OtherMask], wishes: Wishes) -> Summary:
@@ -73,46 +74,54 @@ class _Measurer:
         self.out, self.photographs, self.um_per_px = out, photographs, wishes.um_per_px
         self._deriver = cache(lambda folder: Deriver(folder.root, folder.corrections, wishes))
 
-    def rows(self, found: list[OwnMask | OtherMask]) -> list[Row]:
-        done = list(map_in_threads(self._measure, found, "Measuring"))
+    def rows(self, found: list[OwnMask | OtherMask]) -> tuple[list[Row], list[bytes | None]]:
+        """The rows, and each one's packed segments."""
+        done, packed = zip(*map_in_threads(self._measure, found, "Measuring"), strict=True)
         records = defaultdict[ResultFolder, list[Record]](list)
         for mask in done:
             if isinstance(mask, OwnMask):
                 records[mask.folder].append(mask.record)
         own = {folder: iter(self._own_rows(folder, its_records)) for folder, its_records in records.items()}
-        return [next(own[one.folder]) if isinstance(one, OwnMask) else one for one in done]
+        rows = [next(own[one.folder]) if isinstance(one, OwnMask) else one for one in done]
+        segments = [
+            new or (one.folder.segments(one.record) if isinstance(one, OwnMask) and "mask" in row else None)
+            for one, row, new in zip(done, rows, packed, strict=True)
+        ]
+        return rows, segments
 
-    def _measure(self, mask: OwnMask | OtherMask) -> OwnMask | Row:
+    def _measure(self, mask: OwnMask | OtherMask) -> tuple[OwnMask | Row, bytes | None]:
         if isinstance(mask, OwnMask):
-            return replace(mask, record=self._own(mask))
+            record, segments = self._own(mask)
+            return replace(mask, record=record), segments
         row = {"input": mask.name, "mask": self._relative(mask.path)}
         try:
-            return row | self._other(mask)
+            cells, segments = self._other(mask)
+            return row | cells, segments
         except Exception as error:  # whatever one mask does, the others get their turn
-            return row | failure(explain(error))
+            return row | failure(explain(error)), None
 
-    def _own(self, mask: OwnMask) -> Record:
+    def _own(self, mask: OwnMask) -> tuple[Record, bytes | None]:
         if not (result := mask.record.result):
-            return mask.record
+            return mask.record, None
         deriver = self._deriver(mask.folder)
         try:
             deriver.measure(draft := deriver.drafted(mask.record))
         except Exception as error:
-            return replace(mask.record, result=replace(result, fault=explain(error)))
-        return draft.record
+            return replace(mask.record, result=replace(result, fault=explain(error))), None
+        return draft.record, None if draft.segments is None else pack(draft.segments)
 
     def _own_rows(self, folder: ResultFolder, records: list[Record]) -> list[Row]:
         rows, root = folder.rows(records), folder.root.resolve()
         return [row | {"mask": self._relative(root / row["mask"])} if "mask" in row else row for row in rows]
 
-    def _other(self, mask: OtherMask) -> Row:
-        field = shape = None
+    def _other(self, mask: OtherMask) -> tuple[Row, bytes]:
+        field = pixels = None
         about = Findings()
         if self.photographs:
             path = self.photographs.of(mask.id)
             with unburied(path):
                 picture = read_photograph(path)
-            field, shape = find_fov(picture.pixels), picture.pixels.shape
+            field, pixels = find_fov(picture.pixels), picture.pixels
             values = {"photograph": self._relative(path), "eye": picture.eye, "camera": picture.camera}
             scale = {"um_per_px": picture.um_per_px, "um_per_px_source": "dicom" if picture.um_per_px else ""}
             about = Findings(
@@ -120,7 +129,9 @@ class _Measurer:
             )
         if self.um_per_px:
             about |= Findings({"um_per_px": self.um_per_px, "um_per_px_source": "option"})
-        return verdict(about | measured(read_mask(mask.path, shape), field, about.values.get("um_per_px")))
+        layers = {VESSELS: read_mask(mask.path, None if pixels is None else pixels.shape)}
+        found = measure_eye(layers, field=field, pixels=pixels, um_per_px=about.values.get("um_per_px"))
+        return verdict(about | found.findings), pack(found.segments)
 
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.out)).as_posix()

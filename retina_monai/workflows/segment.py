@@ -13,11 +13,11 @@ from retina_monai import processes
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError, positive_number
-from retina_monai.inference import Segmenter
+from retina_monai.inference import Anatomist, Segmenter
 from retina_monai.io.outputs import MASK_SUFFIXES
 from retina_monai.measure import check_scale
 from retina_monai.store import Record, Store, Summary
-from retina_monai.store.record import SEGMENTATION
+from retina_monai.store.record import ANATOMY, SEGMENTATION
 from retina_monai.workflows.deriving import Deriver, Wishes
 from retina_monai.workflows.predicting import Predictor
 from retina_monai.workflows.refreshing import refresh
@@ -38,6 +38,8 @@ class CohortRunner:
         dataset: Iterable[Case],
         output_dir: str | os.PathLike[str] | None,
         provenance: dict[str, Any],
+        anatomist: Anatomist | None = None,
+        anatomy_provenance: dict[str, Any] | None = None,
         file_format: str = "png",
         probability: bool = False,
         overlay: bool = False,
@@ -54,10 +56,11 @@ class CohortRunner:
         if "um_per_px" in self.scale:
             check_scale(self.scale["um_per_px"], self.scale.get("fov_diameter_px"))
         self.segmenter, self.dataset, self.root = segmenter, dataset, Path(output_dir)
-        self.makers, self.probability = {SEGMENTATION: provenance}, probability
+        self.anatomist, self.probability = anatomist, probability
+        self.makers = {SEGMENTATION: provenance} | ({ANATOMY: anatomy_provenance} if anatomy_provenance else {})
         self.wishes = Wishes(MASK_SUFFIXES[file_format], overlay, measure)
         outputs = {"format": file_format, "probability": probability, "overlay": overlay, "measure": measure}
-        self.options = outputs | given | self.scale
+        self.options = outputs | {"anatomy": bool(anatomist)} | given | self.scale
 
     def run(self) -> Summary:
         processes.join(self.segmenter.device)
@@ -76,7 +79,7 @@ class CohortRunner:
 
     def _predictor(self, corrections: dict[str, dict[str, str]]) -> Predictor:
         deriver = Deriver(self.root, corrections, self.wishes)
-        return Predictor(self.segmenter, self.makers, deriver, self.scale, self.probability)
+        return Predictor(self.segmenter, self.anatomist, self.makers, deriver, self.scale, self.probability)
 
     def _begin(self) -> tuple[list[Record], dict[str, dict[str, str]]]:
         """What is left to do, and the folder's corrections."""
