@@ -53,7 +53,9 @@ def _plain(value: Any) -> Any:
 
 
 def _component(config: dict[str, Any]) -> Any:
-    module, _, name = str(ConfigComponent({"_target_": config[CLASS]}).resolve_module_name()).rpartition(".")
+    # MONAI's own classes may be named without their module, which takes a search.
+    path = config[CLASS] if "." in config[CLASS] else ConfigComponent({"_target_": config[CLASS]}).resolve_module_name()
+    module, _, name = str(path).rpartition(".")
     kind = optional_import(module, name=name)[0]
     parameters = inspect.signature(getattr(kind, "array_transform", kind)).parameters
     defaults = {key: _plain(parameter.default) for key, parameter in parameters.items()} | {"keys": ["image"]}

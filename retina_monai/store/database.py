@@ -1,6 +1,5 @@
 """The records on disk: one SQLite file, which only the holder of the folder's lock writes."""
 
-import gc
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from retina_monai.core.memory import collecting_paused
 from retina_monai.errors import InputError
 from retina_monai.store.record import Record
 
@@ -36,16 +36,10 @@ class Database:
         self._connection.close()
 
     def load(self) -> tuple[dict[int, Record], dict[str, Any]]:
-        was_collecting = gc.isenabled()
-        gc.disable()  # looking for garbage among a million new objects would double the time
-        try:
-            with self._transaction() as connection:
-                facts = {name: json.loads(value) for name, value in connection.execute("SELECT * FROM facts")}
-                rows = connection.execute("SELECT id, record FROM records")
-                return {number: Record.from_json(text) for number, text in rows}, facts
-        finally:
-            if was_collecting:
-                gc.enable()
+        with self._transaction() as connection, collecting_paused():
+            facts = {name: json.loads(value) for name, value in connection.execute("SELECT * FROM facts")}
+            rows = connection.execute("SELECT id, record FROM records")
+            return {number: Record.from_json(text) for number, text in rows}, facts
 
     def files(self) -> set[str]:
         with self._transaction() as connection:

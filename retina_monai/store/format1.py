@@ -112,8 +112,9 @@ def _record(number: int, line: Line, claim: dict[str, Any], maker: str) -> Recor
     }
     result.makers, result.proposed, result.suffix = {SEGMENTATION: maker}, {VESSELS: mask}, suffix
     result.files = {ending: File(line["mask_hashes"].get(ending, ""), mask) for ending in line["endings"]}
-    result.findings = _findings(row)
-    result.bases = {MEASUREMENTS: mask + PROVISIONAL}  # there are more columns now
+    result.findings.update(_findings(row))
+    if MEASUREMENTS in result.findings:
+        result.bases[MEASUREMENTS] = mask + PROVISIONAL  # there are more columns now
     return record
 
 

@@ -35,7 +35,7 @@ class Result:
     is_scale_known: bool = False
     scale: Scale = field(default_factory=dict)  # as it was given when the photograph was segmented
     makers: dict[str, str] = field(default_factory=dict)  # by step
-    findings: dict[str, Findings] = field(default_factory=dict)  # by step
+    stored_findings: dict[str, Findings] | str = field(default_factory=dict)  # as JSON until they are needed
     bases: dict[str, str] = field(default_factory=dict)  # by step: what its findings were worked out from
     proposed: dict[str, str] = field(default_factory=dict)  # by layer: the model's mask
     corrected: dict[str, str] = field(default_factory=dict)  # by layer: a person's
@@ -48,9 +48,20 @@ class Result:
     fault: str = ""  # of its masks
 
     @property
+    def findings(self) -> dict[str, Findings]:
+        """By step. They are most of a record, and a rerun needs few of them."""
+        if isinstance(self.stored_findings, str):
+            self.stored_findings = {step: Findings(**one) for step, one in json.loads(self.stored_findings).items()}
+        return self.stored_findings
+
+    @property
     def fov(self) -> FieldOfView:
         diameter = self.findings[SEGMENTATION].values["fov_diameter_px"]
         return FieldOfView(np.array(json.loads(self.outline)), diameter, self.is_scale_known)
+
+    def outdate(self, *steps: str) -> None:
+        """Those of them that have been done are to be done again."""
+        self.bases |= {step: "outdated" for step in steps if step in self.bases}
 
     def mask(self, layer: str) -> str:
         """The digest of the mask that counts."""
@@ -100,7 +111,7 @@ class Record:
         return self.result.files if self.result else {}
 
     def to_json(self) -> str:
-        return json.dumps(self, default=_fields, separators=(",", ":"))
+        return _as_json(self)
 
     @classmethod
     def from_json(cls, text: str) -> "Record":
@@ -108,10 +119,18 @@ class Record:
         record.listings = {source: Listing(**listing) for source, listing in fields["listings"].items()}
         if found := fields["result"]:
             record.result = result = Result(**found)
-            result.findings = {step: Findings(**findings) for step, findings in found["findings"].items()}
             result.files = {ending: File(**file) for ending, file in found["files"].items()}
         return record
 
 
+def _as_json(value: Any) -> str:
+    return json.dumps(value, default=_fields, separators=(",", ":"))
+
+
 def _fields(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else {name: getattr(value, name) for name in value.__slots__}
+    if isinstance(value, np.generic):
+        return value.item()
+    fields = {name: getattr(value, name) for name in value.__slots__}
+    if isinstance(findings := fields.get("stored_findings"), dict):
+        fields["stored_findings"] = _as_json(findings)
+    return fields

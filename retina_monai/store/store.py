@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from retina_monai.core.case import Case
+from retina_monai.core.memory import collecting_paused
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
 from retina_monai.store import format1, publishing, transit
@@ -80,6 +81,7 @@ class Store(ResultFolder):
         if not read_run(self.root):
             write_run(self.root, describe([], self.makers, self.options))
 
+    @collecting_paused()
     def follow(self, cases: Iterable[Case]) -> list[Record]:
         """Make the rows those of these cases and of other inputs. Returns the first kind."""
         plan = follow(cases, self.records, self.root, self.next_id)
@@ -157,6 +159,7 @@ class Store(ResultFolder):
             self.database.save(records, owed=self.owed, **more)
             self.records |= {record.id: record for record in records}
 
+    @collecting_paused()
     def publish(self) -> Summary:
         """Write the table and the other files that are drawn from the records."""
         self._save_typed()

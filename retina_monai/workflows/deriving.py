@@ -83,7 +83,7 @@ class Deriver:
         result = draft.result
         if scale := self._new_scale(result):
             result.findings[SEGMENTATION].values.update(scale)
-            result.bases.pop(MEASUREMENTS, None)
+            result.outdate(MEASUREMENTS)
         steps.follow_anatomy(draft)
         if steps.needs_measuring(result, self.wishes.measure):
             steps.measure(draft)

@@ -19,7 +19,6 @@ from retina_monai.store.stamps import content_of, photograph_stamp
 from retina_monai.workflows.deriving import Deriver, explain
 
 CHANGED = "the file changed during the run; give the same command again"
-OUTDATED = "outdated"  # a basis that no masks have
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class Predictor:
         result.outline = json.dumps(found.field.outline.tolist(), separators=(",", ":"))
         result.is_scale_known, result.scale, draft.photograph = found.field.is_scale_known, scale, found.picture
         result.findings[SEGMENTATION] = Findings(self._describe(record, found)) | found.findings
-        result.bases |= dict.fromkeys(result.bases.keys() - {DIVISION}, OUTDATED)
+        result.outdate(ANATOMY, LANDMARKS, MEASUREMENTS)
         if draft.propose(VESSELS, found.mask):  # the same mask again stays its first maker's
             result.makers[SEGMENTATION] = self._maker_ids[SEGMENTATION]
         if self.probability or draft.is_there(PROBABILITY):
@@ -93,7 +92,7 @@ class Predictor:
         result.findings[ANATOMY] = found.findings
         result.points = {name: list(point) for name, point in found.points.items()}
         result.bases[ANATOMY] = result.bases[DIVISION] = result.mask(VESSELS)
-        result.bases[LANDMARKS] = result.bases[MEASUREMENTS] = OUTDATED
+        result.outdate(LANDMARKS, MEASUREMENTS)
 
     def _describe(self, record: Record, found: Segmentation) -> dict[str, object]:
         source = "table" if "um_per_px" in record.scale else "option" if "um_per_px" in self.scale else "dicom"

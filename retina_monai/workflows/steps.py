@@ -57,9 +57,8 @@ def _landmarks(draft: Draft) -> Findings:
 
 
 def needs_measuring(result: Result, is_wished: bool) -> bool:
-    if MEASUREMENTS not in result.findings:
+    if (basis := result.bases.get(MEASUREMENTS)) is None:
         return is_wished
-    basis = result.bases.get(MEASUREMENTS, "")
     return (basis if is_wished else basis.removesuffix(PROVISIONAL)) != result.state
 
 
