@@ -90,7 +90,7 @@ def measure(*masks: str, out: str, images: str | None = None, um_per_px: str | N
     Args:
         masks: Masks, folders of them, or result folders of segment.
         out: The folder for the table.
-        images: The photographs, from which to find the field of view of masks that segment did not make.
+        images: The photographs, from which to find the field of view and the widths of masks from elsewhere.
         um_per_px: Micrometres on the retina for each pixel.
     """
     from retina_monai.workflows.measure import measure_masks

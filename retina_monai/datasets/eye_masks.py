@@ -1,6 +1,6 @@
 """An eye's masks as `measure_eye` takes them, from a file for each or from one label of arteries and veins."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -8,18 +8,20 @@ import numpy as np
 
 from retina_monai.core.prediction import ARTERIES, DISC, VEINS, VESSELS, Layers
 from retina_monai.datasets.labels import whole_disc
-from retina_monai.errors import unburied
+from retina_monai.errors import InputError, listing, unburied
 from retina_monai.io.artery_vein import ArteryVein, is_artery_vein, read_artery_vein
 from retina_monai.io.labels import read_mask
 
 LONGEST_CROSSING = 0.08  # of the frame's longer side
 
 
-def read_eye_masks(files: Mapping[str, Path], shape: tuple[int, ...] | None) -> Layers:
-    """`files` are by layer, and that of the vessels may tell arteries from veins. All must be of one size."""
+def read_eye_masks(files: Sequence[tuple[str, Path]], shape: tuple[int, ...] | None) -> Layers:
+    """Each file comes with its layer. The vessels come first, and may be colour-coded. All must be of one size."""
     layers: Layers = {}
-    for name, path in sorted(files.items(), key=lambda item: item[0] != VESSELS):
-        with unburied(path):
+    for name, path in files:
+        if len(rivals := [other for its, other in files if its == name]) > 1:
+            raise InputError(f"more than one file could be this eye's {name}: {listing(rivals)}")
+        with unburied(path if len(files) > 1 else None):
             if name == VESSELS and is_artery_vein(path):
                 layers |= layers_of(read_artery_vein(path, shape))
             else:

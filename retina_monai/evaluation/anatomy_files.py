@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from retina_monai.core.prediction import ARTERIES, DISC, VEINS
-from retina_monai.datasets.pairing import ending, pair
+from retina_monai.datasets.masks import LAYER_ENDING
+from retina_monai.datasets.pairing import pair
 from retina_monai.errors import InputError
 from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.io.files import without_suffix
 from retina_monai.io.tables import read_table
 from retina_monai.store.names import TABLE_FILE
 
-LAYER_ENDING = ending(f"{ARTERIES}|{VEINS}|{DISC}")
 COLUMNS = ("disc_x_px", "disc_y_px", "fovea_x_px", "fovea_y_px", "eye_found")
 # The kind of label that each layer or column is scored against.
 KINDS = {ARTERIES: "artery_vein", VEINS: "artery_vein", DISC: "disc"}

@@ -44,7 +44,7 @@ class Groups:
     def summary(self, parts: Iterable[Sequence[Measured]]) -> dict[str, Any]:
         """`parts` are the predictions' images for the vessels' measurements, and for the anatomy's."""
         groups: dict[str, Any] = {name: {"images": size, "agreement": {}} for name, size in self.sizes.items()}
-        tests = {}
+        tests: dict[str, float | None] = {}
         for images in parts:
             members = {name: [one for one in images if self.of(one.case) == name] for name in groups}
             for name, its in members.items():

@@ -3,12 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from retina_monai.core.prediction import VESSELS
-from retina_monai.datasets.masks import mask_ids
+from retina_monai.core.prediction import DISC, LAYERS, VESSELS
+from retina_monai.datasets.masks import eye_of, layer_of, mask_ids
 from retina_monai.errors import InputError, listing
 from retina_monai.io.files import find_images, split_suffix
 from retina_monai.store import Record, ResultFolder, find_folder
@@ -39,6 +39,8 @@ class OtherMask:
     path: Path
     name: str  # as the user knows it
     id: str
+    below: Path  # the folder that the id starts from
+    layers: tuple[tuple[str, Path], ...] = ()  # all the files of its eye, once `by_eye` has gathered them
 
 
 class MaskFinder:
@@ -71,7 +73,7 @@ class MaskFinder:
                 return [OwnMask(self._read(root), record)] if _layer(path) else []  # an overlay, from a shell's `*`
             if path.parent == root and path.name in (RUN_FILE, TABLE_FILE, SEGMENTS_FILE, REPORT_FILE, LOCK):
                 return []
-        return [OtherMask(path, source.as_posix(), split_suffix(Path(path.name))[0])]
+        return [OtherMask(path, source.as_posix(), split_suffix(Path(path.name))[0], path.parent)]
 
     def _in_folder(self, source: Path, with_folder: bool) -> list[OwnMask | OtherMask]:
         folder = source.resolve()
@@ -92,7 +94,7 @@ class MaskFinder:
             logger.warning("Not among the run's masks, so measured only when named: %s", listing(strays, 5))
         prefix = source if with_folder else Path()
         names = {path: (prefix / path.relative_to(folder)).as_posix() for path in others}
-        return [*own, *(OtherMask(path, names[path], key) for path, key in mask_ids(folder, others).items())]
+        return [*own, *(OtherMask(path, names[path], key, folder) for path, key in mask_ids(folder, others).items())]
 
     def _recorded_below(self, folder: Path, root: Path) -> list[OwnMask]:
         below = folder.relative_to(root).parts if folder.is_relative_to(root) else ()
@@ -108,6 +110,22 @@ class MaskFinder:
         return index
 
 
+def by_eye(masks: list[OwnMask | OtherMask]) -> list[OwnMask | OtherMask]:
+    """One entry for the layers of an eye. Two vessel masks of one eye stay two, and each gets its other layers."""
+    eyes = defaultdict[tuple[Path, str], list[tuple[str, Path]]](list)
+    for mask in masks:
+        if isinstance(mask, OtherMask):
+            eyes[mask.below, eye_of(mask.id)].append((layer_of(mask.id), mask.path))
+    gathered = {}
+    for files in eyes.values():
+        first = min((layer for layer, _ in files), key=LAYERS.index)
+        others = [file for file in files if file[0] != first]
+        name = VESSELS if first == DISC else first  # alone, `12_disc` is the vessels of a photograph of the disc
+        gathered |= {path: ((name, path), *others) for layer, path in files if layer == first}
+    kept = [mask for mask in masks if isinstance(mask, OwnMask) or mask.path in gathered]
+    return [mask if isinstance(mask, OwnMask) else replace(mask, layers=gathered[mask.path]) for mask in kept]
+
+
 def _layer(path: Path) -> str | None:
     return LAYER_OF.get(ending[0].lower()) if (ending := OUTPUT_ENDING.search(path.name)) else None
 
@@ -119,6 +137,6 @@ def _is_side_picture(path: Path) -> bool:
 def _without_side_pictures(masks: list[OwnMask | OtherMask]) -> list[OwnMask | OtherMask]:
     """Overlays and probability maps that were copied along with their masks, away from the records."""
     paths = [mask.path for mask in masks if isinstance(mask, OtherMask)]
-    stems = {OUTPUT_ENDING.sub("", str(path)) for path in paths if _layer(path) == VESSELS}
+    stems = {OUTPUT_ENDING.sub("", str(path)) for path in paths if _layer(path)}
     beside = {path for path in paths if _is_side_picture(path) and OUTPUT_ENDING.sub("", str(path)) in stems}
     return [mask for mask in masks if isinstance(mask, OwnMask) or mask.path not in beside]

@@ -11,13 +11,12 @@ from typing import Any
 from retina_monai import __version__
 from retina_monai.core.columns import Row
 from retina_monai.core.findings import Findings
-from retina_monai.core.prediction import VESSELS
 from retina_monai.core.threads import map_in_threads
+from retina_monai.datasets.eye_masks import read_eye_masks
 from retina_monai.datasets.masks import Photographs
 from retina_monai.errors import InputError, positive_number, unburied
 from retina_monai.imaging.flags import NO_RIM
 from retina_monai.imaging.fov import find_fov
-from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import read_photograph
 from retina_monai.measure import check_scale, measure_eye
 from retina_monai.store import MeasuredFolder, Record, ResultFolder, Store, Summary
@@ -26,15 +25,17 @@ from retina_monai.store.runs import SHORT_FACTS, difference, has_records, makers
 from retina_monai.store.segments import pack
 from retina_monai.store.table import failure, verdict
 from retina_monai.workflows.deriving import Deriver, Wishes, explain
-from retina_monai.workflows.masks import MaskFinder, OtherMask, OwnMask
+from retina_monai.workflows.masks import MaskFinder, OtherMask, OwnMask, by_eye
 from retina_monai.workflows.refreshing import refresh
+
+DISC_COLUMNS = ("disc_x_px", "disc_y_px", "disc_diameter_px")
 
 
 def measure_masks(masks: list[Path], out: Path, *, images: Path | None, um_per_px: str | None) -> Summary:
     """Write `out/results.csv` for masks, folders of masks, and result folders of `segment`, which `out` may be.
 
     Args:
-        images: The photographs, in which to find the field of view of masks that `segment` has no record of.
+        images: The photographs, in which to find the field of view and the widths of masks from elsewhere.
         um_per_px: The scale of every mask to which a cohort table gave none.
     """
     wishes = Wishes(measure=True, um_per_px=None if um_per_px is None else positive_number("um_per_px", um_per_px))
@@ -51,6 +52,7 @@ def measure_masks(masks: list[Path], out: Path, *, images: Path | None, um_per_p
         if images:
             photographs = Photographs(images, [(mask.path, mask.id) for mask in found if isinstance(mask, OtherMask)])
             found = [mask for mask in found if isinstance(mask, OwnMask) or mask.path not in photographs.paths]
+        found = by_eye(found)
         if store:
             return _measure_in_place(store, found, wishes)
         run = _describe(found, images, wishes.um_per_px)
@@ -129,8 +131,10 @@ class _Measurer:
             )
         if self.um_per_px:
             about |= Findings({"um_per_px": self.um_per_px, "um_per_px_source": "option"})
-        layers = {VESSELS: read_mask(mask.path, None if pixels is None else pixels.shape)}
+        layers = read_eye_masks(mask.layers, None if pixels is None else pixels.shape)
         found = measure_eye(layers, field=field, pixels=pixels, um_per_px=about.values.get("um_per_px"))
+        if found.zones:  # the first circle lies one diameter from the disc's centre
+            about |= Findings(dict(zip(DISC_COLUMNS, found.zones[0], strict=True)))
         return verdict(about | found.findings), pack(found.segments)
 
     def _relative(self, path: Path) -> str:
