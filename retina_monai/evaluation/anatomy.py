@@ -41,6 +41,7 @@ class AnatomyScores:
             part["agreement"] = agreements(self.measured.get(source, []))
         return parts[PREDICTIONS] | {
             "notes": list(self._notes(folders)),
+            "split": self.selection.split,
             "left_out": self.selection.account_of_left_out(),
             AGAINST: parts.get(AGAINST),
             "paired_test": self._compare() if AGAINST in parts else None,

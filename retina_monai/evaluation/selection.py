@@ -28,6 +28,12 @@ class Selection:
     predictions: dict[str, list[PredictionFiles]]  # for each source, one for each case
     left_out: list[LeftOut]
 
+    @property
+    def split(self) -> str:
+        """`test` if only that split of the data set is scored, and otherwise `all`."""
+        cases = [*self.cases, *(one.case for one in self.left_out)]
+        return "test" if any(case.split == "test" for case in cases) else "all"
+
     def runs(self, source: str) -> list[dict[str, Any]]:
         return [run.facts for run in dict.fromkeys(one.run for one in self.predictions[source] if one.run)]
 

@@ -33,6 +33,7 @@ def summarise(
         "version": __version__,
         "dataset": str(dataset),
         "notes": write_notes(selection, pools, folders),
+        "split": selection.split,
         "left_out": selection.account_of_left_out(),
         "own_fov_masks": sum(bool(case.region) for case in selection.cases),
         **parts[PREDICTIONS],

@@ -7,8 +7,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from retina_monai.report.cohort_methods import DICTIONARY
-from retina_monai.report.cohort_table import Groups
+from retina_monai.report.cohort_columns import DICTIONARY
+from retina_monai.report.cohort_table import REJECTED, Groups, Table
 from retina_monai.report.pages import embed
 
 MOST_COHORT_COLUMNS = 12  # a clinical table can have thousands
@@ -28,7 +28,11 @@ def colour(group: int) -> str:
     return to_hex(colormaps["tab10"](group))
 
 
-def plot_columns(numbers: dict[str, np.ndarray], groups: Groups) -> list[Plot]:
+def plot_columns(table: Table, groups: Groups) -> list[Plot]:
+    """Without duplicates and rejected images."""
+    is_used = table.is_counted & (np.array(table.decisions()) != REJECTED)
+    numbers = {name: np.where(is_used, values, np.nan) for name, values in table.numbers().items()}
+    numbers = {name: values for name, values in numbers.items() if np.isfinite(values).any()}
     ours = [name for name in DICTIONARY if name in numbers]
     theirs = [name for name in numbers if name not in DICTIONARY]
     return [_plot(name, numbers[name], groups) for name in ours + theirs[:MOST_COHORT_COLUMNS]]

@@ -48,6 +48,8 @@ COLOURS = {
     "true positive": (0, 200, 0),
 }
 OUTSIDE = (225, 225, 225)  # a true negative outside the field of view
+# White, orange, blue and near black, which differ in lightness as well as in hue.
+COLOUR_BLIND = ((255, 255, 255), (230, 159, 0), (0, 114, 220), (25, 25, 25))
 
 
 def encode_difference(mask: np.ndarray, label: np.ndarray, region: np.ndarray) -> bytes:
@@ -125,8 +127,16 @@ def write_evaluation_page(
         regions=REGIONS,
         colours=COLOURS | {"true negative outside the field of view": OUTSIDE},
         columns=EYE_COLUMNS,
+        recolouring=_recolouring(),
         number=_number,
     )
+
+
+def _recolouring() -> str:
+    """The SVG colour matrix that turns `COLOURS` into `COLOUR_BLIND`, as four colours fix an affine map."""
+    before = np.column_stack([np.array([*COLOURS.values()]) / 255, np.ones(4)])
+    matrix = np.insert(np.linalg.solve(before, np.array(COLOUR_BLIND) / 255).T, 3, 0, axis=1)
+    return " ".join(f"{value:.4f}" for value in [*matrix.ravel(), 0, 0, 0, 1, 0])
 
 
 def _parts(summary: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -138,7 +148,8 @@ def _what_was_scored(summary: dict[str, Any]) -> str:
     left_out = summary["left_out"]
     text = f"Images scored: {summary['images']}. Subjects: {summary['subjects']}. Left out: {left_out['total']}"
     ways = f" ({left_out['learned_from']} that the weights learned from, {left_out['chosen_on']} they were chosen on)"
-    return f"{text}{ways if left_out['total'] else ''}."
+    split = "This is the data set's test split, without its training images. " * (summary["split"] == "test")
+    return f"{split}{text}{ways if left_out['total'] else ''}."
 
 
 def _number(value: float | None, style: str = ".4f") -> str:

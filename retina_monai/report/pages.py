@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from retina_monai.io.files import write_atomically
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=StrictUndefined,
@@ -20,7 +20,7 @@ _TEMPLATES = Environment(
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:
-    write_atomically(path, _TEMPLATES.get_template(template).render(content).encode(errors="replace"))
+    write_atomically(path, TEMPLATES.get_template(template).render(content).encode(errors="replace"))
 
 
 def embed(figure: Figure) -> str:

@@ -1,7 +1,6 @@
 import base64
 import io
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -9,9 +8,10 @@ from PIL import Image
 
 from retina_monai import cli
 from retina_monai.errors import InputError
-from retina_monai.measure import METHODS
+from retina_monai.measure.columns import METHODS, NOT_TOLD_APART
 from retina_monai.report import cohort_pictures
 from retina_monai.report.cohort_table import Table, mixing_warnings, split_by_camera
+from retina_monai.report.flags import FLAGS
 from retina_monai.store.table import write_rows
 from retina_monai.workflows.measure import measure_masks
 from retina_monai.workflows.report import write_report
@@ -19,14 +19,6 @@ from tests.phantoms import phantom, read_rows, save
 
 ODD_NAME = "a #1?%20 'é&"
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- $\\frac$ {{ 1 }}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -86,10 +78,10 @@ def test_a_segmented_cohort(show, segmented):
     preview, vessels = decoded(found["b.png"]), phantom(1)[1]
     is_cyan = preview[..., 2] > preview[..., 0]
     assert is_cyan[vessels].mean() > 5 * is_cyan[~vessels].mean() and preview[..., 0].max() > 150
-    assert page.locator("#flag-counts tr", has_text="no_rim").locator("td").last.inner_text() == "1"
+    assert page.locator("#flag-counts tr", has_text="no_rim").locator(".count").inner_text() == "1"
 
     run, methods = json.loads((segmented / "run.json").read_text()), page.inner_text("#paragraph")
-    assert METHODS in methods and run["model"]["weights_sha256"][:12] in methods
+    assert METHODS.removesuffix(NOT_TOLD_APART) in methods and run["model"]["weights_sha256"][:12] in methods
     assert "Of 4 images, 1 could not be processed" in methods
     assert page.locator("#dictionary code").all_text_contents() == list(rows[0])
     assert "cohort table." not in page.inner_text("#dictionary")
@@ -166,15 +158,71 @@ def test_users_text_stays_text(show, tmp_path):
     assert not page.locator("img[src=x]").count()
 
 
+def test_the_place_and_the_filters_outlive_escape_and_a_reload(show, tmp_path):
+    rows = [{"input": f"{n} {ODD_NAME}", "status": "flagged", "flags": "no_rim", "age": n} for n in range(113)]
+    page = show(table_folder(tmp_path, [*rows, {"input": "fine", "status": "ok"}]))
+    page.click("button[value=flagged]")
+    page.select_option("[name=column]", "age")
+    page.fill("#page", "3")
+    page.press("#page", "Enter")
+    page.click(".card:last-child button")
+    page.click("#after")
+    page.keyboard.press("ArrowRight")
+    page.reload()
+    assert page.inner_text("#position") == "74 of 113" and page.inner_text("#title") == rows[73]["input"]
+    assert FLAGS["no_rim"].advice in page.inner_text("#flags") and FLAGS["no_rim"].meaning in page.inner_text("body")
+    page.keyboard.press("Escape")
+    page.wait_for_selector(".card button:focus")
+    page.reload()
+    assert page.inner_text("#shown") == "113 of 114 images; page 4 of 5" and names(page)[1] == rows[73]["input"]
+
+
+def test_a_narrow_window_has_the_table_below_the_picture(show, segmented):
+    page = show(segmented)
+    page.set_viewport_size({"width": 640, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 640
+    page.locator(".card", has_text="b.png").locator("button").click()
+    picture, table = (page.locator(name).bounding_box() for name in ("#large", "#cells"))
+    assert table["y"] > picture["y"] + picture["height"] and table["width"] > 580
+    assert page.locator("#cells tr", has_text="large_vessel_width_fov").bounding_box()["height"] < 35
+
+
+def test_a_search_finds_the_subject_and_no_other(show, tmp_path):
+    rows = [
+        {"input": "0972_OD.jpg", "subject": "0972", "patient_id": "55"},
+        {"input": "0038_OD.jpg", "subject": "0038", "message": "contrast is 0.0972", "age": 55},
+        {"input": "10972_0038.jpg", "subject": "10972", "patient_id": "155"},
+        {"input": "x_0777.jpg", "subject": "P1"},
+        {"input": "x_07771.jpg", "subject": "P12"},
+    ]
+    page = show(table_folder(tmp_path, [row | {"status": "ok"} for row in rows]))
+    for text, row in {"0972": 0, "0038 ": 1, "55": 0, "0777": 3, "p1": 3, "Contrast": 1}.items():
+        page.fill("[name=text]", text)
+        assert names(page) == [rows[row]["input"]], text
+
+
+def test_duplicates_are_marked_and_counted_once(show, tmp_path):
+    rows = [{"input": name, "status": "flagged", "flags": "no_rim", "exposure": 0.1} for name in "abcd"]
+    rows[2]["duplicate_of"] = rows[3]["duplicate_of"] = "a"
+    rows += [{"input": "e", "status": "ok", "exposure": 0.9, "decision": "Rejected"}]
+    page = show(table_folder(tmp_path, rows))
+    assert page.locator("td.count").all_text_contents() == [*"021", *"012", "3", "2"]
+    assert "n = 2" in page.inner_text(".plot") and "Of 3 images" in page.inner_text("#paragraph")
+    assert page.locator(".card .duplicate").count() == 2
+    for button, expected in {"2 duplicates": "cd", "flagged": "ab", "rejected": "e"}.items():
+        page.locator(".summary button", has_text=button).click()
+        assert names(page) == list(expected)
+
+
 def test_field_sizes_stand_in_for_cameras():
-    diameters = ["850", "918", "921", "940", "945", "3260", "3270", "500", "", "920"]
-    columns = {"fov_diameter_px": diameters, "flags": [""] * 7 + ["no_rim", "", ""], "camera": [""] * 9 + ["CR-2"]}
-    table = Table(columns | {"status": ["ok"] * 10})
+    diameters = ["943", "944", "949", "1001", "1004", "1033", "1033", "1034", "1034", "500", "", "944"]
+    columns = {"fov_diameter_px": diameters, "flags": [""] * 9 + ["no_rim", "", ""], "camera": [""] * 11 + ["CR-2"]}
+    table = Table(columns | {"status": ["ok"] * 12})
     assert split_by_camera(table).counts() == {
-        "field of about 921 px": 4,
-        "field of about 3265 px": 2,
+        "field of about 1034 px": 4,
+        "field of about 944 px": 3,
+        "field of about 1002 px": 2,
         "camera unknown": 2,
-        "field of about 850 px": 1,
         "CR-2": 1,
     }
     (warning,) = mixing_warnings(table)

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 
 from retina_monai.evaluation import evaluate
-from retina_monai.report.evaluation import encode_difference
+from retina_monai.report.evaluation import COLOUR_BLIND, encode_difference
 from tests.evaluation.folders import dataset, eye, probability
 from tests.phantoms import save
 
@@ -34,3 +34,26 @@ def test_page_shows_the_worst_image_first_and_names_as_text(tmp_path):
     assert f"{result.summary['fov']['auc']:.4f}" in page
     assert "Paired t-test" in page
     assert "data:image/png" in page
+
+
+def test_the_test_split_is_named_and_an_enlarged_picture_has_a_key_and_other_colours(browser, tmp_path):
+    for seed, split in enumerate(("train", "test")):
+        dataset(tmp_path / "data" / split, [f"{split}_eye"])
+        save(tmp_path / f"masks/{split}_eye.png", np.roll(eye(0)[1], 2 * seed, axis=1))
+    result = evaluate(tmp_path / "masks", tmp_path / "data", tmp_path / "out")
+    assert "test split" in str(result) and result.summary["images"] == 1
+    assert "test split" not in str(
+        evaluate(tmp_path / "masks", dataset(tmp_path / "all", ["test_eye"]), tmp_path / "o")
+    )
+
+    page = browser.new_page(offline=True)
+    page.goto(result.page.as_uri())
+    page.click("a.errors")
+    assert "false positive" in page.inner_text("#enlarged")
+    page.click("#large")
+    page.check("#enlarged .recolour")
+    seen = np.unique(
+        np.asarray(Image.open(io.BytesIO(page.locator("#large").screenshot())))[..., :3].reshape(-1, 3), axis=0
+    )
+    for colour, is_there in [*((one, True) for one in COLOUR_BLIND), ((255, 0, 0), False), ((0, 200, 0), False)]:
+        assert (abs(seen.astype(int) - colour).max(axis=1) < 4).any() == is_there
