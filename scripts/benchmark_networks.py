@@ -15,7 +15,7 @@ import torch
 from monai.inferers import SlidingWindowInferer
 from torch.profiler import profile
 
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, vessel_bundles
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.inferers import PatchInferer
 from retina_monai.networks import MRANet
@@ -72,7 +72,7 @@ def training_step(recompute: bool) -> tuple[float, float, torch.Tensor]:
 def main() -> None:
     torch.set_num_threads(1)
     print("| bundle | stock window | ours, s | stock, s | ratio | Dice between them |\n" + "| --- " * 6 + "|")
-    for bundle in shipped_bundles():
+    for bundle in vessel_bundles():
         compare_inference(bundle)
     plain, lean = training_step(recompute=False), training_step(recompute=True)
     print(f"\nMRANet's training step takes {plain[0]:.0f} MB and {plain[1]:.2f} s.")

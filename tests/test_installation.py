@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, vessel_bundles
 from tests.commands import segment, snapshot
 from tests.environments import FIELD_PX, cut_field, new_environment, probability, succeed
 
@@ -78,9 +78,9 @@ def from_git(repository, tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("expected")
-    for name in shipped_bundles():
+    for name in vessel_bundles():
         segment(cut_field(folder), out=folder / name, bundle=name, probability=True, fov_diameter_px=FIELD_PX)
-    return {name: probability(folder / name) for name in shipped_bundles()}
+    return {name: probability(folder / name) for name in vessel_bundles()}
 
 
 def test_the_wheel_holds_what_is_committed_and_nothing_stray(wheel, repository):

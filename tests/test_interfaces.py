@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 
 import retina_monai
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, vessel_bundles
 from retina_monai.bundle.workflow import open_workflow, run_config
 from retina_monai.errors import InputError
 from tests.commands import COMMAND, bundle_command, run, segment, snapshot
@@ -20,7 +20,7 @@ from tests.phantoms import dice, labelled_folder, load_mask, phantom, read_rows,
 SAMPLE = np.ascontiguousarray(skimage.data.retina()[300:1100:2, ::2])  # cut at top and bottom
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_every_interface_gives_the_same_mask_on_any_path(bundle, tmp_path):
     photograph, before = save(tmp_path / "scan#1/eye.png", SAMPLE), snapshot(SHIPPED / bundle)
     command = run(*COMMAND, "segment", "--overlay", "scan#1", "--out", "a,b", "--bundle", bundle, cwd=tmp_path)
@@ -34,7 +34,7 @@ def test_every_interface_gives_the_same_mask_on_any_path(bundle, tmp_path):
     assert snapshot(SHIPPED / bundle) == before
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_the_fast_path_gives_pytorchs_mask(bundle, tmp_path):
     photograph = save(tmp_path / "eye.png", SAMPLE)
     for engine in ("onnxruntime", "pytorch"):
@@ -44,7 +44,7 @@ def test_the_fast_path_gives_pytorchs_mask(bundle, tmp_path):
     assert dice(*(load_mask(tmp_path / engine / "eye_vessels.png") for engine in ("onnxruntime", "pytorch"))) > 0.999
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_the_half_precision_of_a_gpu_gives_the_same_vessels(bundle):
     part = open_workflow(SHIPPED / bundle, "inference", {"device": "cpu", "exported": False}).parser.get_parsed_content
     patch = torch.as_tensor(part("preprocessing")({"image": SAMPLE})["image"][None, :, 192:320, 192:320]).float()
@@ -55,12 +55,12 @@ def test_the_half_precision_of_a_gpu_gives_the_same_vessels(bundle):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_cuda_gives_the_cpus_mask(bundle):
     assert dice(*(retina_monai.segment(SAMPLE, bundle=bundle, device=name).mask for name in ("cpu", "cuda"))) > 0.99
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_evaluation_scores_drawn_vessels_well(bundle, tmp_path):
     data = labelled_folder(tmp_path / "data", 1)
     done = bundle_command(bundle, "evaluation", "--dataset_dir", data, "--output_dir", tmp_path / "out")

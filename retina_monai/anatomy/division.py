@@ -14,8 +14,9 @@ ARTERY_BIT, VEIN_BIT = 1, 2
 WORKING_DIAMETER = 768  # lengths here and in `junctions` are pixels of a field this wide
 MOST_SEGMENTS = 2500  # several times a retina's; more is noise, which has no tree to follow
 SURE_ODDS = 4.0  # no pixel counts for more
-EVIDENCE_LENGTH = 20  # a segment this long counts as one pixel does
+EVIDENCE_LENGTH = 12  # a segment this long counts as one pixel does
 ROUNDS = 12
+PAIR_ODDS, PAIR_REACH, PAIR_SHARE = 0.7, 9, 0.25
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,10 @@ def divide(vessels: np.ndarray, odds: np.ndarray) -> Division:
         return Division(_kinds(odds), odds)
     columns, rows = (tree.xy.T - 1).astype(int)
     arms = find_arms(tree)
+    segment = _spread(tree.segment, rows, columns, odds.shape)
+    is_pair = _is_pair(tree, vessels, odds)
     beliefs = _propagate(_evidence(tree, odds[rows, columns]), *bonds(arms))
-    spread = _spread(beliefs[tree.segment], rows, columns, odds.shape)
+    spread = np.where(is_pair.take(segment), odds, beliefs.astype(np.float32).take(segment))
     kinds = _kinds(spread)
     _draw_crossings(kinds, arms, beliefs[arms.segment] > 0)
     return Division(kinds, spread)
@@ -44,7 +47,10 @@ def divide(vessels: np.ndarray, odds: np.ndarray) -> Division:
 
 def apply_kinds(vessels: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Arteries and veins, which together are `vessels`."""
-    return vessels & (kinds != VEIN_BIT), vessels & (kinds != ARTERY_BIT)
+    arteries, veins = kinds != VEIN_BIT, kinds != ARTERY_BIT
+    arteries &= vessels  # in place, as these can be large
+    veins &= vessels
+    return arteries, veins
 
 
 def redivide(vessels: np.ndarray, arteries: np.ndarray, veins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,6 +80,15 @@ def _kinds(odds: np.ndarray) -> np.ndarray:
     return VEIN_BIT - (odds > 0).view(np.uint8)
 
 
+def _is_pair(tree: Tree, vessels: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """Which segments are an artery and a vein that the mask has run together: both are plain, side by side."""
+    reach, (columns, rows) = np.ones((PAIR_REACH,) * 2, np.uint8), (tree.xy.T - 1).astype(int)
+    artery, vein = (
+        cv2.dilate((sure & vessels).view(np.uint8), reach) for sure in (odds > PAIR_ODDS, odds < -PAIR_ODDS)
+    )
+    return np.bincount(tree.segment, (artery & vein)[rows, columns]) > PAIR_SHARE * np.bincount(tree.segment)
+
+
 def _evidence(tree: Tree, odds: np.ndarray) -> np.ndarray:
     """Neighbouring pixels err together, so a segment's evidence grows more slowly than its length."""
     mean = np.bincount(tree.segment, odds.clip(-SURE_ODDS, SURE_ODDS)) / np.bincount(tree.segment)
@@ -96,7 +111,7 @@ def _spread(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tu
     elsewhere = np.ones(shape, np.uint8)
     elsewhere[rows, columns] = 0
     _, nearest = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    by_label = np.zeros(len(values) + 1, np.float32)
+    by_label = np.zeros(len(values) + 1, values.dtype)
     by_label[nearest[rows, columns]] = values
     return by_label.take(nearest)
 

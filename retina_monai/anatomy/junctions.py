@@ -9,14 +9,13 @@ from retina_monai.measure.tree import Tree, group_junctions
 
 # In pixels of the working scale.
 ARM_LENGTH = 14  # over which an arm's direction is taken
-CROSSING_REACH = 2.5  # in radii: thinning draws a crossing as two forks, no further apart than this
+CROSSING_REACH = 1.75  # in radii: thinning draws a crossing as two forks, no further apart than this
 WIDEST_GAP = 18
 
 # Log-odds that two arms are of one kind, near those counted in HRF's labels. Where they vary, it is with straightness.
-GAP_ODDS, THROUGH_ODDS, ACROSS_ODDS, TANGLE_THROUGH_ODDS = 2.0, 4.0, -2.0, 1.2
+GAP_ODDS, THROUGH_ODDS, ACROSS_ODDS, TANGLE_THROUGH_ODDS = 2.0, 4.0, -1.5, 0.8
 INNER_ODDS = 0.5
 FORK_ODDS = (-0.9, -0.5, 0.5, 1), (0, 1.4, 1.9, 3.2)
-TANGLE_ODDS = (-0.9, -0.4), (-1.2, 0)
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,9 @@ def find_arms(tree: Tree) -> Arms:
     near, far = along(np.minimum(clear, span / 3)), along(np.minimum(clear + ARM_LENGTH, span))
     heading = np.exp(1j * np.angle(points[far] - points[near]))
     radius = tree.radius[(near + far) // 2]
-    within, leaving = np.nonzero(junctions[is_inner, :1] == junction)
-    inner = np.stack([np.flatnonzero(is_inner)[within], segment[leaving]])
     count = np.bincount(junction)[junction]
+    within, leaving = np.nonzero((junctions[is_inner, :1] == junction) & (count <= 4))
+    inner = np.stack([np.flatnonzero(is_inner)[within], segment[leaving]])
     return Arms(segment, junction, count, points[first], points[near], heading, radius, inner)
 
 
@@ -80,7 +79,6 @@ def _junction_odds(arms: Arms, pairs: np.ndarray) -> np.ndarray:
     return np.select(
         [count <= 3, is_crossing & is_through, is_crossing, is_through],
         [np.interp(straight, *FORK_ODDS), THROUGH_ODDS, ACROSS_ODDS, TANGLE_THROUGH_ODDS],
-        np.interp(straight, *TANGLE_ODDS),
     )
 
 

@@ -13,6 +13,7 @@ from retina_monai.anatomy.reading import Anatomy
 
 DISC_RADII = (0.04, 0.12)  # around its centre, a disc is sure to cover the first and to end before the second
 TEACHER_WEIGHT = 0.5
+FINE_WEIGHT = 0.3  # of that, for the disc's very edge and the fovea's very place, which labels should settle
 SURE_ODDS = (1, 3)  # a teacher's word on a vessel starts to count at the first log-odds, and fully at the second
 
 Lesson = tuple[np.ndarray, np.ndarray | float]  # a map's target and its weight, both from 0 to 1
@@ -24,10 +25,6 @@ class Truth:
 
     planes: dict[str, np.ndarray]  # from 0 to 255: arteries and veins, the disc, or all three
     points: dict[str, np.ndarray]  # (x, y) of the disc, the fovea or both
-
-    @property
-    def kinds(self) -> frozenset[str]:
-        return frozenset({*self.planes, *(f"{name} centre" for name in self.points)})
 
     def tobytes(self) -> bytes:
         return b"".join(name.encode() + array.tobytes() for name, array in (*self.planes.items(), *self.points.items()))
@@ -56,9 +53,12 @@ def from_teacher(found: Anatomy, logits: np.ndarray, vessels: np.ndarray, diamet
     target, weight = _vessel_lesson(*shares)
     lessons[maps.ARTERY] = target, weight * np.interp(abs(to_cells(found.division.odds)), SURE_ODDS, (0, 1))
     if found.disc:
-        lessons[maps.DISC] = to_cells(found.disc.mask(vessels.shape).astype(np.float32)), 1
+        disc = to_cells(found.disc.mask(vessels.shape).astype(np.float32))
+        is_edge = cv2.morphologyEx(disc, cv2.MORPH_GRADIENT, None, iterations=3) > 0
+        lessons[maps.DISC] = disc, np.where(is_edge, FINE_WEIGHT, 1)
     if found.fovea is not None:
         lessons |= _fovea_lessons(found.fovea, logits.shape[1:], diameter)
+        lessons[maps.FOVEA] = lessons[maps.FOVEA][0], FINE_WEIGHT
     return {index: (target, TEACHER_WEIGHT * weight) for index, (target, weight) in lessons.items()}
 
 

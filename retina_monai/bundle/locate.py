@@ -15,6 +15,10 @@ def shipped_bundles() -> list[str]:
     return sorted(path.parents[1].name for path in SHIPPED.glob("*/configs/inference.json"))
 
 
+def vessel_bundles() -> list[str]:
+    return [name for name in shipped_bundles() if not is_anatomy(SHIPPED / name)]
+
+
 def find_bundle(name: str | os.PathLike[str] | None) -> Path:
     """The folder of a shipped bundle, by its name, or of any bundle, by its path. None means the default."""
     shipped = shipped_bundles()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import retina_monai
-from retina_monai.bundle.locate import DEFAULT_BUNDLE, SHIPPED, find_bundle, shipped_bundles
+from retina_monai.bundle.locate import DEFAULT_BUNDLE, SHIPPED, find_bundle, vessel_bundles
 from retina_monai.bundle.output import WEIGHTS, WORK_FOLDER
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.errors import InputError, unburied
@@ -57,7 +57,7 @@ class Model:
 def find_models(own: Sequence[str], store: Path, options: dict[str, Any]) -> dict[str, Model]:
     """The user's own come first, then the default, as Slicer runs the first."""
     roots: dict[str, Path] = {}
-    names: list[str | Path] = [*own, *(SHIPPED / name for name in (DEFAULT_BUNDLE, *shipped_bundles()))]
+    names: list[str | Path] = [*own, *(SHIPPED / name for name in (DEFAULT_BUNDLE, *vessel_bundles()))]
     for root in (find_bundle(name).resolve() for name in names):
         if roots.setdefault(root.name, root) != root:
             raise InputError(f"{roots[root.name]} and {root} would both be served as '{root.name}'; rename your folder")

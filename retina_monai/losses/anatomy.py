@@ -13,7 +13,7 @@ class AnatomyLoss(nn.Module):
     least where the output equals a soft target.
     """
 
-    def __init__(self, *, artery: float = 2, disc: float = 0.7, fovea: float = 0.4, macula: float = 1) -> None:
+    def __init__(self, *, artery: float = 2, disc: float = 1, fovea: float = 0.4, macula: float = 1) -> None:
         super().__init__()
         self.shares = {ARTERY: artery, DISC: disc, FOVEA: fovea, MACULA: macula}
 

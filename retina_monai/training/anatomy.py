@@ -38,7 +38,7 @@ class AnatomyData(TrainingData):
         teacher: the starting weights. What they find stands in for each label that a photograph lacks, so that
             learning one output does not spoil the others. Without one, such an output learns nothing there.
         unlabelled_dir: photographs that only the teacher labels.
-        shares: how often a photograph with `arteries`, one with only `landmarks`, and an `unlabelled` one is drawn.
+        shares: how often photographs are drawn, by the first that fits: `arteries`, `disc`, `points`, `unlabelled`.
     """
 
     UNLABELLED = "their labels mark no artery, vein, disc or fovea"
@@ -58,7 +58,7 @@ class AnatomyData(TrainingData):
         return training_cases(sources, ("artery_vein", "disc", "fovea"))
 
     def _is_labelled(self, item: Item) -> bool:
-        return bool(item["truth"].kinds)
+        return bool(item["truth"].planes or item["truth"].points)
 
     def _compact(self, item: Item) -> Item:
         return {key: value for key, value in item.items() if key != "vessel_mask"}
@@ -77,8 +77,7 @@ class AnatomyData(TrainingData):
 
 def _balanced(items: list[Item], shares: Mapping[str, float]) -> list[Item]:
     """Each item, repeated about as often as its group's share asks."""
-    kinds = [item["truth"].kinds for item in items]
-    groups = ["arteries" if "arteries" in kind else "landmarks" if kind else "unlabelled" for kind in kinds]
+    groups = [next(iter(item["truth"].planes), "points" if item["truth"].points else "unlabelled") for item in items]
     odds = {group: shares[group] / count for group, count in Counter(groups).items()}
     unit = min(odds.values()) / 4
     return [item for item, group in zip(items, groups, strict=True) for _ in range(round(odds[group] / unit))]

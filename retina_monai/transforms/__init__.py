@@ -7,6 +7,8 @@ from retina_monai.transforms.anatomy_augment import (
     RandDiscd,
     RandFieldd,
     RandMaskd,
+    RandPruningd,
+    RandVesselToned,
     RandViewd,
 )
 from retina_monai.transforms.anatomy_labels import FindVesselsd, LoadAnatomyLabelsd
@@ -60,8 +62,10 @@ __all__ = [
     "RandLesionsd",
     "RandMaskd",
     "RandPatchd",
+    "RandPruningd",
     "RandRimd",
     "RandThinVesselsd",
+    "RandVesselToned",
     "RandViewd",
     "ReadMapsd",
     "RestoreMaskd",

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from monai.transforms import RandomizableTransform
 
-from retina_monai.anatomy.maps import CELL_PX, DISC, distance_from, to_cells
-from retina_monai.imaging.camera import log_uniform
+from retina_monai.anatomy.maps import ARTERY, CELL_PX, DISC, distance_from, to_cells
+from retina_monai.imaging.camera import log_uniform, smooth_noise
 from retina_monai.imaging.colour_camera import rephotograph_in_colour
 from retina_monai.imaging.discs import restyle_disc
 from retina_monai.imaging.lesions import add_lesions
@@ -21,14 +21,14 @@ class RandViewd(RandomizableTransform):
         landmark_share: how many patches are sure to show one of the item's `landmarks`.
     """
 
-    def __init__(self, *, size: int, zoom: Sequence[float], landmark_share: float = 0.5) -> None:
+    def __init__(self, *, size: int, zoom: Sequence[float], landmark_share: float = 0.6) -> None:
         super().__init__()
         self.size, self.zoom, self.landmark_share = size, zoom, landmark_share
 
     def __call__(self, data: Item) -> Item:
         # Photographs are nearly upright, which tells where the fovea lies; other turns keep vessels from being learnt.
         angle = self.R.uniform(0, 360) if self.R.rand() < 0.5 else self.R.uniform(-20, 20)
-        stretch = np.exp(self.R.uniform(-0.07, 0.07, 2)) * self.R.choice([-1, 1], 2)
+        stretch = np.exp(self.R.uniform(-0.1, 0.1, 2)) * self.R.choice([-1, 1], 2)
         linear = cv2.getRotationMatrix2D((0, 0), angle, 1 / log_uniform(self.R, *self.zoom))[:, :2] * stretch
         corner = self._centre(data, linear) - linear @ np.full(2, self.size / 2)
 
@@ -101,6 +101,33 @@ class RandFieldd(_Sometimes):
             "fov": patch["fov"] * inside,
             "weight": patch["weight"] * to_cells(inside),
         }
+
+
+class RandPruningd(_Sometimes):
+    """Drop the thinnest vessels from the mask and the labels, as a hazy photograph loses them."""
+
+    def change(self, patch: Item) -> Item:
+        vessels, weight = patch["vessels"][0], patch["weight"].copy()
+        level = self.R.uniform(70, 150) + 20 * smooth_noise(self.R, vessels.shape, 80)
+        kept = cv2.dilate((cv2.GaussianBlur(vessels, None, 2.2) > level).view(np.uint8), None, iterations=3)
+        weight[ARTERY] *= to_cells(kept)
+        return {"vessels": patch["vessels"] * kept, "weight": weight}
+
+
+class RandVesselToned(_Sometimes):
+    """Make the vessels paler or darker from place to place, and arteries more like veins or less."""
+
+    def change(self, patch: Item) -> Item:
+        vessels = cv2.GaussianBlur(patch["vessels"][0], None, 1) / np.float32(255)
+        weight = cv2.blur(patch["weight"][ARTERY], (3, 3))
+        kind = cv2.blur((2 * patch["label"][ARTERY] - 1) * patch["weight"][ARTERY], (3, 3)) / (weight + 0.02)
+        change = 0.25 * smooth_noise(self.R, kind.shape, 25) + self.R.uniform(-0.1, 0.25) * kind
+        change = vessels * cv2.resize(change, vessels.shape[::-1])
+        depths = []
+        for plane in patch["image"]:
+            around = cv2.blur(plane, (21, 21))
+            depths.append(float(np.clip(1 - (plane * vessels).sum() / ((around * vessels).sum() + 1), 0, 0.2)))
+        return {"image": _scaled(patch["image"], [1 - 1.5 * depth * change for depth in depths])}
 
 
 class RandMaskd(_Sometimes):

@@ -9,7 +9,7 @@ from monai.bundle import ConfigWorkflow
 
 import retina_monai
 from retina_monai.bundle.identity import model_settings
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, shipped_bundles, vessel_bundles
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.datasets import scoring_cases, training_cases
 from retina_monai.errors import InputError
@@ -28,10 +28,10 @@ def read(bundle, name):
 def test_training_and_inference_describe_one_model(bundle):
     training, inference = (model_settings(read(bundle, f"configs/{name}.json")) for name in ("train", "inference"))
     assert training == inference
-    assert {"working_diameter", "threshold", "network_def"} <= training.keys()
+    assert {"working_diameter", "postprocessing", "network_def"} <= training.keys()
 
 
-@every_bundle
+@pytest.mark.parametrize("bundle", vessel_bundles())
 @pytest.mark.parametrize(("config", "kind"), [("train", "train"), ("inference", "infer")])
 def test_configs_have_the_properties_that_monai_requires(bundle, config, kind, tmp_path):
     paths = {"dataset_dir": labelled_folder(tmp_path / "data", 2), "output_dir": tmp_path / "out"}
@@ -57,7 +57,7 @@ def test_shipped_weights_saw_only_what_they_may(real_data):
     allowed = hashes(training_cases([real_data / name for name in ("CHASE_DB1", "HRF", "FIVES/test")]))
     validation = hashes(training_cases([real_data / name for name in ("STARE", "IOSTAR", "ARIA")]))
     assert not (allowed | validation) & hashes(scoring_cases(real_data / "CHASE_DB1"))
-    for bundle in shipped_bundles():
+    for bundle in vessel_bundles():
         record = read(bundle, "models/record.json")
         assert set(record["learned_from"]) == allowed
         assert set(record["chosen_on"]) <= validation

@@ -14,7 +14,7 @@ from monai.data import load_net_with_metadata
 from packaging.requirements import Requirement
 
 from retina_monai import cli
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, shipped_bundles, vessel_bundles
 from retina_monai.bundle.pack import METADATA_KEYS
 from retina_monai.bundle.workflow import run_config
 from retina_monai.errors import InputError
@@ -63,7 +63,7 @@ def scores_by(bundle, folder):
     return probability(folder / "out")
 
 
-@pytest.fixture(scope="module", params=shipped_bundles())
+@pytest.fixture(scope="module", params=vessel_bundles())
 def unpacked(request, tmp_path_factory):
     before = snapshot(SHIPPED / request.param)
     yield pack_and_unpack(request.param, tmp_path_factory.mktemp("zoo"), request.param)

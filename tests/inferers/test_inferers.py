@@ -6,7 +6,7 @@ from monai.inferers import sliding_window_inference
 
 from retina_monai.bundle.locate import SHIPPED
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.inferers import PatchInferer, WindowInferer
+from retina_monai.inferers import MirrorInferer, PatchInferer, WindowInferer
 
 
 @pytest.mark.parametrize("bundle", ["vessel_lite", "msr_gan"])
@@ -45,3 +45,17 @@ def test_windows_outside_the_retina_are_skipped_and_the_rest_unchanged():
     expected = sliding_window_inference(image, 64, 1, network, 0.25, mode="gaussian")
     assert torch.allclose(found[image > 0], expected[image > 0], atol=1e-5)
     assert ours == 6 < sum(counts) - ours
+
+
+@given(st.integers(1, 200), st.integers(1, 200))
+def test_tiles_of_several_coarser_layers_give_the_one_window_result(rows, columns):
+    image, network = torch.randn(1, 3, rows, columns), torch.nn.AvgPool2d(6, 2, 2)
+    tiled, whole = (WindowInferer(stride=4, margin=8, max_window=side)(image, network) for side in (48, 200))
+    assert whole.shape == (1, 3, (rows + 1) // 2, (columns + 1) // 2)
+    assert torch.allclose(tiled, whole, atol=1e-6)
+
+
+def test_mirrored_views_are_turned_back_before_their_mean():
+    inferer = MirrorInferer(inferer=WindowInferer(stride=4, margin=4), views=[[], [3]])
+    found = inferer(torch.tensor([[[[0.0, 2, 0]]]]), lambda window: window.roll(1, 3))
+    assert found.flatten().tolist() == [1, 0, 1]

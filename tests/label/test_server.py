@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from PIL import Image, ImageOps
 
 from retina_monai import cli
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, vessel_bundles
 from tests.commands import run, segment, snapshot
 from tests.io import samples
 from tests.label.slicer import Refused, Slicer, geometry, pixels
@@ -84,7 +84,7 @@ def test_the_whole_loop(tmp_path, novice):
         masks_lie_on_their_photographs(slicer, folder, upright, masks)
         keeps_every_label(slicer, folder)
         trained = trains_and_serves(slicer, novice)
-        for bundle in shipped_bundles():
+        for bundle in vessel_bundles():
             outcome = slicer.ask("POST", f"/train/{bundle}", {"max_steps": 1, "batch_size": 2}, run_sync=True)
             assert (outcome["steps"], outcome["training_images"] + outcome["validation_images"]) == (1, 4)
             assert (slicer.infer(bundle, "eye0")[1]["bundle"] == outcome["bundle"]) == outcome["served"]
@@ -101,7 +101,7 @@ def test_the_whole_loop(tmp_path, novice):
 
 def lists_everything(slicer):
     info = slicer.ask("GET", "/info/")
-    assert set(info["models"]) == set(info["trainers"]) == {"novice", *shipped_bundles()}
+    assert set(info["models"]) == set(info["trainers"]) == {"novice", *vessel_bundles()}
     assert info["labels"] == ["vessel"]
     assert set(slicer.ask("GET", "/datastore/", output="all")["objects"]) == set(FILES)
     headers, _ = slicer.send("GET", "/info/", headers={"Origin": "http://localhost:1"})

@@ -9,7 +9,7 @@ from ignite.engine import Events
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import retina_monai
-from retina_monai.bundle.locate import SHIPPED, shipped_bundles
+from retina_monai.bundle.locate import SHIPPED, vessel_bundles
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.photograph import pixel_hash
@@ -60,7 +60,7 @@ def test_it_learns_from_scratch_and_leaves_a_bundle_that_segments(data, tmp_path
     assert len(events.Images("validation/image_label_mask")) == 2
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_the_bundle_command_fine_tunes_and_changes_nothing_else(bundle, data, tmp_path):
     before = snapshot(SHIPPED / bundle), snapshot(data)
     words = [f"--{name}={value}" for name, value in settings(bundle, data, tmp_path).items()]
@@ -172,7 +172,7 @@ def test_the_stopping_rule_needs_its_warm_up_and_an_unbroken_streak(data, tmp_pa
     assert record(tmp_path)["training"]["steps"] == 4
 
 
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_two_processes_see_other_patches_and_end_with_the_same_weights(bundle, data, tmp_path):
     overrides = json.dumps(settings(bundle, data, tmp_path / "out"), default=str)
     done = run(*TORCHRUN, __file__, bundle, overrides, tmp_path, env={**os.environ, "PYTHONPATH": "."})
@@ -188,7 +188,7 @@ def test_two_processes_see_other_patches_and_end_with_the_same_weights(bundle, d
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("bundle", shipped_bundles())
+@pytest.mark.parametrize("bundle", vessel_bundles())
 def test_weights_trained_on_cuda_load_on_a_cpu(bundle, data, tmp_path):
     train(bundle, data, tmp_path, "scratch", device="cuda", workers=0)
     assert all(value.is_cpu for value in torch.load(tmp_path / "models/model.pt").values())
