@@ -124,6 +124,22 @@ def report(folder: str) -> Any:
     return write_report(Path(folder))
 
 
+def summarise(folder: str, *, out: str, by: str | None = None, eyes: str = "mean", visit: str | None = None) -> Any:
+    """Reduce a result folder to one row a participant, and compare groups.
+
+    Args:
+        folder: A result folder of segment or measure, with a subject column.
+        out: The folder for the tables, the figure and the methods text.
+        by: The column that names the groups.
+        eyes: What stands for a participant: the mean of the two eyes, the right, the left, or the best image.
+        visit: Use only the images that have this in the column visit. By default visits are averaged.
+    """
+    from retina_monai.study import Design
+    from retina_monai.workflows.summarise import summarise_folder
+
+    return summarise_folder(Path(folder), Path(out), Design(by, eyes, visit))
+
+
 def pack(bundle: str, *, out: str) -> Any:
     """Pack a bundle as one archive, for the MONAI model zoo or a colleague.
 
@@ -138,7 +154,7 @@ def pack(bundle: str, *, out: str) -> Any:
 
 
 COMMANDS: dict[str, Callable[..., Any]] = {
-    command.__name__: command for command in (segment, measure, evaluate, train, report, pack)
+    command.__name__: command for command in (segment, measure, evaluate, train, report, summarise, pack)
 }
 
 

@@ -103,7 +103,11 @@ def _named(path: Path, line: int, names: list[str], row: list[str]) -> dict[str,
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    write_atomically(path, codecs.BOM_UTF8 + as_csv([columns]) + as_csv(map(row.get, columns) for row in rows))
+    write_atomically(path, encode_table(columns, rows))
+
+
+def encode_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    return codecs.BOM_UTF8 + as_csv([columns]) + as_csv(map(row.get, columns) for row in rows)
 
 
 def as_csv(lines: Iterable[Iterable[object]]) -> bytes:

@@ -10,6 +10,10 @@ from retina_monai.errors import InputError
 from retina_monai.store.names import LOCK
 
 
+class FolderBusyError(InputError):
+    pass
+
+
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
     """The system lets go of the lock when its process ends, so a kill leaves none behind."""
@@ -18,7 +22,9 @@ def locked(root: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"another run is writing into {root}; wait until it ends, or choose another folder") from None
+        raise FolderBusyError(
+            f"another run is writing into {root}; wait until it ends, or choose another folder"
+        ) from None
     try:
         yield
     finally:
