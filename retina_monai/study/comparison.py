@@ -1,6 +1,5 @@
 """Each group's figures, and the differences between groups."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -11,17 +10,15 @@ from retina_monai.measure import EYE_COLUMNS, KEY_COLUMNS
 from retina_monai.study.participants import Participants
 from retina_monai.study.statistics import Difference, compare, describe, holm
 
-CONTROL = re.compile(r"(healthy|normal|controls?|healthy controls?|placebo|baseline|none|no)", re.IGNORECASE)
 KEY, FURTHER = "key", "further"
 
 Samples = dict[str, np.ndarray]  # by group: a value or NaN for each subject, in one order
 
 
 def samples(people: Participants, column: int, groups: list[str]) -> Samples:
-    """A group of controls comes first, to be the others' reference."""
     table, has_group = np.full((len(groups), people.subjects.max() + 1), np.nan), people.groups >= 0
     table[people.groups[has_group], people.subjects[has_group]] = people.values[has_group, column]
-    return dict(sorted(zip(groups, table, strict=True), key=lambda pair: not CONTROL.fullmatch(pair[0])))
+    return dict(zip(groups, table, strict=True))
 
 
 def pairs(by_group: Samples) -> Iterator[tuple[str, str, Difference]]:
@@ -48,8 +45,8 @@ def difference_rows(measured: dict[str, Samples]) -> list[Row]:
             rows[-1]["note"] = rows[-1].pop("note")
     for family in (KEY, FURTHER):
         tested = tests_of(rows, family)
-        for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
-            row["p_holm"] = adjusted
+        for test, adjusted in zip(tested, holm([test["p"] for test in tested]), strict=True):
+            test["p_holm"] = adjusted
     return rows
 
 

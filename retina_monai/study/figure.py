@@ -19,7 +19,13 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MOST_DOTS, PANELS_ACROSS, WIDTH_INCHES, LONGEST_NAME = 300, 3, 7.2, 40
 TITLES = {"crae_dd": "CRAE", "crve_dd": "CRVE", "avr": "AVR", "large_vessel_width_fov": "Width of the large vessels"}
 TITLES |= {"artery_vessel_density": "Artery density", "vein_vessel_density": "Vein density"}
-STYLE = {"font.size": 7.5, "svg.fonttype": "none", "svg.hashsalt": "retina-monai", "text.parse_math": False}
+STYLE = {
+    "figure.constrained_layout.h_pad": 0.08,
+    "font.size": 7.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "retina-monai",
+    "text.parse_math": False,
+}
 
 
 def draw(leading: dict[str, Samples]) -> tuple[dict[str, bytes], str]:
@@ -29,7 +35,7 @@ def draw(leading: dict[str, Samples]) -> tuple[dict[str, bytes], str]:
     across = min(PANELS_ACROSS, len(leading))
     down = math.ceil(len(leading) / across)
     with matplotlib.style.context(["default", STYLE]):
-        size = WIDTH_INCHES * (across + 0.5) / (PANELS_ACROSS + 0.5), down * (0.7 + 0.3 * len(groups))
+        size = WIDTH_INCHES * (across + 0.5) / (PANELS_ACROSS + 0.5), down * (0.8 + 0.3 * len(groups))
         figure = Figure(size, layout="constrained")
         for place, (name, by_group) in enumerate(leading.items()):
             axes = figure.add_subplot(down, across, place + 1)

@@ -16,6 +16,7 @@ from retina_monai.errors import DECIMAL, InputError, listing
 from retina_monai.study.images import Images
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "?", "."))  # `none` is a grade of retinopathy
+CONTROL = re.compile(r"healthy|normal|(healthy )?controls?|placebo|baseline|before|pre|none|no", re.IGNORECASE)
 GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)  # in which Aa is not AA
 
 
@@ -52,10 +53,14 @@ def category(cell: str) -> object:
     return text if GENOTYPE.fullmatch(text) else re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "", text.casefold())
 
 
-def _natural_order(name: str) -> tuple[float, list[str]]:
-    """`month 6` before `month 12`."""
+def _natural_order(name: str) -> tuple[bool, float, list[str]]:
+    """Controls first, to be the others' reference, and `month 6` before `month 12`."""
     number = float(name.replace(",", ".")) if DECIMAL.fullmatch(name) else np.inf
-    return number, [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name]
+    return (
+        not CONTROL.fullmatch(name),
+        number,
+        [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name],
+    )
 
 
 def alike_subjects(names: Iterable[str]) -> list[list[str]]:

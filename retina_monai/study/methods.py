@@ -6,6 +6,7 @@ import numpy as np
 
 from retina_monai import __version__
 from retina_monai.core.columns import Row
+from retina_monai.errors import listing
 from retina_monai.study.balance import Imbalance
 from retina_monai.study.cohort import Cohort
 from retina_monai.study.comparison import FURTHER, KEY, tests_of
@@ -77,8 +78,8 @@ def _testing(cohort: Cohort, differences: list[Row]) -> Iterator[str]:
     if any(row["n_both"] for row in differences):
         yield "A participant whose images fell into several groups had one value in each."
     yield (
-        f"Groups by {cohort.by} were compared in pairs, by the difference of their means, with two-sided tests and no "
-        f"adjustment for covariates: {'; '.join(tests)}."
+        f"The groups ({listing(cohort.groups.names)}) were compared in pairs, by the difference of their means, with "
+        f"two-sided tests and no adjustment for covariates: {'; '.join(tests)}."
     )
     yield count_of_tests(differences)
     yield "P values were adjusted within each of these two families by Holm's method; the intervals were not."

@@ -29,11 +29,11 @@ def _replace(out: Path, files: dict[str, bytes], options: dict[str, object]) -> 
         raise InputError(f"{out} is a file, not a folder")
     earlier, now = _recorded(out), {name: [digest(content)] for name, content in files.items()}
     present = {name: digest((out / name).read_bytes()) for name in (*files, "differences.csv") if (out / name).exists()}
-    for name, content in present.items():
-        if content not in earlier.get(name, []) and (name in files or name in earlier):
+    for name, found in present.items():
+        if found not in earlier.get(name, []) and (name in files or name in earlier):
             origin = "has been changed since `summarise` wrote it" if name in earlier else "is not from `summarise`"
             raise InputError(f"{out / name} {origin}, and would be replaced; move it, or choose another folder")
-    ours = {name: [content] for name, content in present.items() if name in earlier}
+    ours = {name: [found] for name, found in present.items() if name in earlier}
     # Both versions are on record while the files change, so that a run that is killed can be given again.
     write_json(out / RECORD, {FILES: {name: ours.get(name, []) + now.get(name, []) for name in ours | now}})
     for name in ours.keys() - files.keys():

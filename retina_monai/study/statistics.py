@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from retina_monai.core.columns import Row
+
 UPPER = 0.975
 WELCH, PAIRED, OVERLAPPING = "Welch's t-test", "paired t-test", "partially overlapping samples t-test"
 
 
-def describe(values: np.ndarray) -> dict[str, float | None]:
+def describe(values: np.ndarray) -> Row:
     """Of the values that are known."""
     values = values[np.isfinite(values)]
     n = len(values)
-    found: dict[str, float | None] = dict.fromkeys(("mean", "sd", "ci_low", "ci_high", "median", "q1", "q3"))
+    found: Row = dict.fromkeys(("mean", "sd", "ci_low", "ci_high", "median", "q1", "q3"))
     if n:
         mean, (q1, median, q3) = float(values.mean()), np.percentile(values, [25, 50, 75]).tolist()
         found |= {"mean": mean, "median": median, "q1": q1, "q3": q3}
