@@ -14,7 +14,7 @@ from retina_monai.core.prediction import ARTERIES, VEINS, VESSELS
 
 SAMPLES = 48
 ACROSS = (np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1  # where a profile is sampled, in units of its reach
-ROUNDS, FREE_ROUNDS = 7, 4
+ROUNDS, FREE_ROUNDS = 9, 5
 LEAST_DEPTH = 1.5  # standard errors, for a vessel to count as seen
 # The ground's texture is coarse, so a sample's error is much like its neighbour's. Fitting differences removes that.
 CORRELATION = 0.85
@@ -34,7 +34,8 @@ USUAL = np.array([0, 0, 0.2, 0.18, 0.25, 0.1, 0.17])
 SHARED_SPREAD = np.array([0.3, 1, 0.45, 0.15, 0.2, 0.2, 0.2])  # between photographs
 # Noise averages out over many profiles, but what the model fails to describe does not. The more of the residual
 # that is after the free rounds, the more each profile holds the shared means to the usual, with this spread.
-MISFIT_SPREAD = np.array([0.5, 10, 0.05, 0.02, 0.015, 0.015, 0.015])
+MISFIT_SPREAD = np.array([0.5, 10, 0.04, 0.015, 0.01, 0.01, 0.01])
+NEGLIGIBLE = 0.0015  # a residual of this share of the vessel's depth
 CHANCE = 0.6  # the misfit that one profile shows by chance
 
 
@@ -66,21 +67,22 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
     linear = _slopes(found, profiles)[:, DEPTH:] * weight[:, None]
     found[:, DEPTH:] = np.linalg.solve(linear @ linear.swapaxes(1, 2), linear @ seen[..., None])[..., 0]
 
-    precision = SPREAD**-2.0
+    precision, samples = SPREAD**-2.0, (weight**2).sum(axis=1)
     ties = precision[:, None] * takes
     hold = SHARED_SPREAD**-2.0
     for done in range(ROUNDS):
         slopes = _slopes(found, profiles) * weight[:, None]
         residual = seen - (found[:, None, DEPTH:] @ slopes[:, DEPTH:])[:, 0]
         squares = (residual**2).sum(axis=1) + 1e-3
-        noise = squares / (weight**2).sum(axis=1) + (0.003 * found[:, DEPTH]) ** 2
+        negligible = samples * (NEGLIGIBLE * found[:, DEPTH]) ** 2
+        noise = (squares + negligible) / samples
         noise = NOISE_FACTOR * (noise + np.median(noise))
         covariance = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) / noise[:, None, None] + np.diag(precision))
         gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - takes @ shared)
         step = (covariance @ gradient[..., None])[..., 0]
 
         if done == FREE_ROUNDS:
-            misfit = max(0, 1 - np.median(grain / squares) - CHANCE / np.sqrt(len(seen)))
+            misfit = max(0, 1 - np.median((grain + negligible) / squares) - CHANCE / np.sqrt(len(seen)))
             hold += takes.sum(axis=(0, 1)) * (misfit / MISFIT_SPREAD) ** 2
 
         # The shared means' step, given how each profile will follow it: a Schur complement.
