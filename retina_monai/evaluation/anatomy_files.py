@@ -23,12 +23,16 @@ def find_anatomy(folder: Path, predictions: list[PredictionFiles]) -> list[Predi
     """One for each photograph, with its `layers`, its `row` and the run of the anatomy weights."""
     found = [one for one in predictions if one.row and (one.layers or one.row.get("status") == "failed")]
     found += _with_rows(folder / TABLE_FILE, _from_elsewhere(predictions), is_ours=any(one.row for one in predictions))
-    if not offered(found):
-        return []
-    return [
-        replace(one, path=next(iter(one.layers.values()), one.path), probability=None, run=one.run and one.run.anatomy)
-        for one in found
-    ]
+    return list(map(_as_anatomy, found)) if offered(found) else []
+
+
+def _as_anatomy(one: PredictionFiles) -> PredictionFiles:
+    """Even the model's own arteries and veins are cut from corrected vessels, so every correction counts."""
+    path, row = (
+        next(iter(one.layers.values()), one.path),
+        one.row | ({"edited": one.corrected} if one.corrected else {}),
+    )
+    return replace(one, path=path, probability=None, row=row, run=one.run and one.run.anatomy)
 
 
 def offered(predictions: list[PredictionFiles]) -> set[str]:

@@ -54,6 +54,7 @@ class PredictionFiles:
     pixel_hash: str = ""  # of the photograph that was segmented
     row: dict[str, Any] = field(default_factory=dict)  # its cells of `results.csv`
     layers: dict[str, Path] = field(default_factory=dict)  # its masks of arteries, veins and the disc
+    corrected: str = ""  # the layers that a person corrected, also where the model's own are scored
 
 
 def find_predictions(folder: Path) -> list[PredictionFiles]:
@@ -83,7 +84,9 @@ def _recorded(folder: Path, run: Run, results: ResultFolder, record: Record) -> 
     """Where a label has taken the place of the model's mask, the model's is scored, or it would seem perfect."""
     draft, name = Draft(run.folder, record), (run.folder / record.stem).relative_to(folder).as_posix()
     draft.notice_edits()
+    corrected = ""
     if result := draft.record.result:
+        corrected = " ".join(result.corrected)
         result.corrected = {layer: mask for layer, mask in result.corrected.items() if not draft.proposal(layer)}
     row = results.rows([draft.record])[0]
     if not result or "mask" not in row:
@@ -92,4 +95,4 @@ def _recorded(folder: Path, run: Run, results: ResultFolder, record: Record) -> 
     mask = draft.proposal(VESSELS) or run.folder / row["mask"]
     others = [layer for layer in result.proposed if layer != VESSELS]
     layers = {layer: draft.proposal(layer) or draft.path(f"_{layer}{result.suffix}") for layer in others}
-    return PredictionFiles(name, mask, probability, run, result.pixel_hash, row, layers)
+    return PredictionFiles(name, mask, probability, run, result.pixel_hash, row, layers, corrected)

@@ -16,6 +16,7 @@ from retina_monai.errors import InputError, listing
 from retina_monai.label.datastore import FolderDatastore, Info
 from retina_monai.label.folder import MODELS, ServedFolder
 from retina_monai.label.models import find_models
+from retina_monai.label.segments import ANATOMY_SEGMENTS, VESSEL_SEGMENTS
 from retina_monai.label.tasks import AnyOne, LeastSure, Propose, Train
 
 logger = logging.getLogger("retina_monai.label")  # this module is loaded as `main`
@@ -29,7 +30,8 @@ class RetinaApp(MONAILabelApp):
         explain_errors()
         self.folder = ServedFolder(Path(studies))
         self.models = find_models(conf["bundles"], self.folder.store / MODELS, conf["options"])
-        super().__init__(app_dir, studies, conf, "retina-monai", "Retinal vessel segmentation", __version__)
+        segments = [*VESSEL_SEGMENTS, *ANATOMY_SEGMENTS]  # on a new sample, Slicer runs a model that has the first
+        super().__init__(app_dir, studies, conf, "retina-monai", "Retinal vessel segmentation", __version__, segments)
 
     def init_datastore(self) -> FolderDatastore:
         return FolderDatastore(self.folder)

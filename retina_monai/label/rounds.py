@@ -13,7 +13,7 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
-from retina_monai.datasets import split_by_subject, subjects_of, training_cases
+from retina_monai.datasets import ANATOMY, VESSELS, split_by_subject, subjects_of, training_cases
 from retina_monai.datasets.identity import identified, with_copies
 from retina_monai.datasets.labels import read_vessels
 from retina_monai.datasets.lists import as_entry
@@ -60,7 +60,7 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
 
     # A round that was stopped or turned down counts too, though the served weights' record knows nothing of it.
     record = TrainingRecord.beside(start / WEIGHTS)
-    cases = _labelled(folder)
+    cases = _labelled(folder, model.is_anatomy)
     learned = set(record.learned_from).union(*(facts["trained_on"] for facts in earlier.values()))
     chosen = set(record.chosen_on).union(*(facts["validated_on"] for facts in earlier.values()))
     learned, chosen = (with_copies(side, record.signatures, cases) for side in (learned, chosen))
@@ -86,13 +86,14 @@ def _train(model: Model, folder: Path, settings: dict[str, Any]) -> dict[str, An
     return facts["outcome"]
 
 
-def _labelled(folder: Path) -> list[Case]:
+def _labelled(folder: Path, is_anatomy: bool) -> list[Case]:
     def usable(case: Case) -> Case | None:
         with unburied(case.image):
             pixels = read_photograph(case.image).pixels
-        return identified(case, pixels) if read_vessels(case.labels, np.ones(pixels.shape[:2], bool)).any() else None
+        is_marked = is_anatomy or read_vessels(case.labels, np.ones(pixels.shape[:2], bool)).any()
+        return identified(case, pixels) if is_marked else None
 
-    cases = training_cases(folder)
+    cases = training_cases(folder, ANATOMY if is_anatomy else VESSELS)
     found = list(map_in_threads(usable, cases, "Checking"))
     if empty := [case.input for case, kept in zip(cases, found, strict=True) if not kept]:
         logger.warning("Left out, as their labels mark no vessel: %s", listing(empty))

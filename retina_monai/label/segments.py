@@ -13,6 +13,7 @@ import numpy as np
 from retina_monai.datasets.labels import read_layers
 from retina_monai.errors import InputError, listing
 from retina_monai.imaging.fov import find_fov
+from retina_monai.inference.segmenter import Segmentation
 from retina_monai.io.artery_vein import ARTERY, DISC, UNKNOWN, VEIN, is_artery_vein
 from retina_monai.io.labels import read_sized
 from retina_monai.io.photograph import read_photograph
@@ -24,9 +25,11 @@ CLASSES = {"vessel": UNKNOWN} | ANATOMY_SEGMENTS  # beside arteries and veins, a
 RENUMBERED_SUFFIX = ".nii.gz"
 
 
-def as_classes(arteries: np.ndarray, veins: np.ndarray, disc: np.ndarray) -> np.ndarray:
-    """Vessels lie over the disc."""
-    masks = [arteries & veins, arteries, veins, disc]
+def as_label(found: Segmentation) -> np.ndarray:
+    """The vessel mask or, with the anatomy, its classes. Vessels lie over the disc."""
+    if found.arteries is None or found.veins is None or found.disc is None:
+        return found.mask
+    masks = [found.arteries & found.veins, found.arteries, found.veins, found.disc]
     return np.select(masks, np.array([UNKNOWN, ARTERY, VEIN, DISC], np.uint8), np.uint8(0))
 
 

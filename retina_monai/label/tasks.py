@@ -12,9 +12,9 @@ from retina_monai.errors import InputError, listing, positive_number
 from retina_monai.label import rounds, sampling
 from retina_monai.label.datastore import FolderDatastore, Info
 from retina_monai.label.models import Model
+from retina_monai.label.segments import as_label
 from retina_monai.label.viewer import encode_proposal
 
-LABEL_NAMES = {"vessel": 1}
 # What MONAI Label and its clients add to a request. The device is the server's own option.
 NOT_SETTINGS = ("model", "client_id", "name", "gpus", "multi_gpu", "local_rank", "device")
 SCORING_SECONDS = 20.0
@@ -24,7 +24,7 @@ class Propose(InferTask):
     """It names no weights file, or MONAI Label's `/model` routes would overwrite and delete that."""
 
     def __init__(self, model: Model) -> None:
-        super().__init__(InferType.SEGMENTATION, LABEL_NAMES, 2, model.description())
+        super().__init__(InferType.SEGMENTATION, model.segments, 2, model.description())
         self.model = model
 
     def info(self) -> Info:
@@ -36,12 +36,12 @@ class Propose(InferTask):
     def __call__(self, request: Info) -> tuple[str, Info]:
         suffix = request.get("result_extension") or ".nrrd"
         result = self.model.segment(Path(request["image"]))
-        data = encode_proposal(result.mask, result.picture, suffix)
+        data = encode_proposal(as_label(result), result.picture, suffix)
         with tempfile.NamedTemporaryFile(suffix=suffix, delete=False) as file:  # MONAI Label removes it
             file.write(data)
         doubt = sampling.uncertainty(result.scores, result.levels)
         facts = {"bundle": str(self.model.served()), "uncertainty": doubt, "flags": result.quality.flags}
-        return file.name, {"label_names": LABEL_NAMES} | facts
+        return file.name, {"label_names": self.model.segments} | facts
 
 
 class Train(TrainTask):
@@ -67,14 +67,14 @@ class Train(TrainTask):
 class LeastSure(Strategy):
     def __init__(self, models: dict[str, Model]) -> None:
         super().__init__("The photograph that the model is least sure of, among those not flagged")
-        self.models = models
+        self.models = {name: model for name, model in models.items() if not model.is_anatomy}
 
     def info(self) -> Info:
         return super().info() | {"config": {"model": list(self.models), "max_seconds": SCORING_SECONDS}}
 
     def __call__(self, request: Info, datastore: FolderDatastore) -> dict[str, Any]:
         if (name := request.get("model") or next(iter(self.models))) not in self.models:
-            raise InputError(f"there is no model '{name}', only {listing(list(self.models))}")
+            raise InputError(f"there is no vessel model '{name}', only {listing(list(self.models))}")
         seconds = positive_number("max_seconds", request.get("max_seconds") or SCORING_SECONDS)
         return sampling.least_sure(datastore.folder, self.models[name], seconds)
 

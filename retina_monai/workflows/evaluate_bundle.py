@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai import processes
+from retina_monai.bundle.locate import is_anatomy
 from retina_monai.bundle.workflow import open_workflow
-from retina_monai.datasets import scoring_cases
+from retina_monai.datasets import ANATOMY, VESSELS, scoring_cases
 from retina_monai.errors import InputError
 from retina_monai.evaluation import Evaluation, evaluate
 from retina_monai.evaluation.output import check_free
@@ -24,16 +25,16 @@ def evaluate_bundle(
         raise InputError("give a dataset_dir to score on, and an output_dir")
     check_free(Path(output_dir))
     predictions = Path(output_dir, "predictions")
-    cases = [
-        replace(case, place=_place(case.input), source=Path(dataset_dir)) for case in scoring_cases(Path(dataset_dir))
-    ]
+    kinds = (*VESSELS, *ANATOMY, "eye") if is_anatomy(Path(bundle_root)) else VESSELS
+    found = scoring_cases(source := Path(dataset_dir), kinds)
+    cases = [replace(case, place=_place(case.input), source=source) for case in found]
     workflow = open_workflow(
         Path(bundle_root), "inference", overrides | {"probability": True, "output_dir": predictions}
     )
     # The cases go round the parser, which would read a file's name as an expression.
     workflow.parser["dataset"] = {"_target_": lambda: cases}
     workflow.run()
-    return processes.on_first(lambda: evaluate(predictions, Path(dataset_dir), Path(output_dir)))
+    return processes.on_first(lambda: evaluate(predictions, source, Path(output_dir)))
 
 
 def _place(name: str) -> str:

@@ -76,8 +76,7 @@ class Slicer:
         ).get_payload()
         return self.read(mask.get_filename(), mask.get_payload(decode=True)), json.loads(facts.get_payload())
 
-    def save(self, image, mask, suffix=".nii.gz"):
+    def save(self, image, mask, suffix=".nii.gz", segments=("vessel",)):
         label = write_label(self.scratch / f"label{suffix}", mask, self.download(image))
-        self.submit(
-            "PUT", "/datastore/label", {"label_info": [{"name": "vessel", "idx": 1}]}, {"label": label}, image=image
-        )
+        info = [{"name": name, "idx": number} for number, name in enumerate(segments, 1)]
+        self.submit("PUT", "/datastore/label", {"label_info": info}, {"label": label}, image=image)

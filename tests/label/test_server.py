@@ -10,8 +10,9 @@ import pytest
 import SimpleITK as sitk
 from PIL import Image, ImageOps
 
+import retina_monai
 from retina_monai import cli
-from retina_monai.bundle.locate import SHIPPED, vessel_bundles
+from retina_monai.bundle.locate import SHIPPED, shipped_bundles
 from tests.commands import run, segment, snapshot
 from tests.io import samples
 from tests.label.slicer import Refused, Slicer, geometry, pixels
@@ -84,7 +85,8 @@ def test_the_whole_loop(tmp_path, novice):
         masks_lie_on_their_photographs(slicer, folder, upright, masks)
         keeps_every_label(slicer, folder)
         trained = trains_and_serves(slicer, novice)
-        for bundle in vessel_bundles():
+        labels_the_anatomy(slicer, folder)
+        for bundle in shipped_bundles():
             outcome = slicer.ask("POST", f"/train/{bundle}", {"max_steps": 1, "batch_size": 2}, run_sync=True)
             assert (outcome["steps"], outcome["training_images"] + outcome["validation_images"]) == (1, 4)
             assert (slicer.infer(bundle, "eye0")[1]["bundle"] == outcome["bundle"]) == outcome["served"]
@@ -101,8 +103,8 @@ def test_the_whole_loop(tmp_path, novice):
 
 def lists_everything(slicer):
     info = slicer.ask("GET", "/info/")
-    assert set(info["models"]) == set(info["trainers"]) == {"novice", *vessel_bundles()}
-    assert info["labels"] == ["vessel"]
+    assert set(info["models"]) == set(info["trainers"]) == {"novice", *shipped_bundles()}
+    assert info["labels"] == ["vessel", "artery", "vein", "crossing", "disc"]
     assert set(slicer.ask("GET", "/datastore/", output="all")["objects"]) == set(FILES)
     headers, _ = slicer.send("GET", "/info/", headers={"Origin": "http://localhost:1"})
     assert "access-control-allow-origin" not in headers
@@ -164,6 +166,22 @@ def trains_and_serves(slicer, novice):
     assert outcome["served"] and facts["bundle"] == outcome["bundle"] != str(novice)
     assert dice(pixels(mask) > 0, VESSELS["scan"]) > dice(before, VESSELS["scan"]) + 0.2
     return outcome["bundle"]
+
+
+def labels_the_anatomy(slicer, folder):
+    """Slicer lists `vessel` first, so each of the anatomy's classes comes back one higher."""
+    with pytest.raises(Refused, match=r"400.*no label of arteries"):
+        slicer.ask("POST", "/train/anatomy", {}, run_sync=True)
+    mask, facts = slicer.infer("anatomy", "eye0")
+    found = retina_monai.segment(folder / "eye0.png", anatomy=True)
+    assert facts["label_names"] == {"artery": 1, "vein": 2, "crossing": 3, "disc": 4}
+    assert np.array_equal(np.isin(pixels(mask), (1, 3)), found.arteries)
+    assert np.array_equal(np.isin(pixels(mask), (2, 3)), found.veins)
+    for name in list(FILES)[:4]:
+        classes = VESSELS[name] * (1 + (np.arange(480) > 240))
+        slicer.save(name, classes + VESSELS[name], segments=slicer.ask("GET", "/info/")["labels"])
+        final = slicer.read("final.nii.gz", slicer.send("GET", "/datastore/label", label=name, tag="final")[1])
+        assert np.array_equal(pixels(final), classes)
 
 
 def test_a_missing_folder_gets_a_sentence_and_is_not_made(tmp_path):
