@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retina_monai.bundle.typed import as_typed
-from retina_monai.errors import InputError, positive_number, read_number, whole_number
+from retina_monai.core.numbers import positive_number, read_number, whole_number
+from retina_monai.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from retina_monai.errors import read_number, whole_number
+from retina_monai.core.numbers import read_number, whole_number
 
 PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir")
 COUNTS = ("max_steps", "max_epochs", "batch_size", "patch_size", "working_diameter")

@@ -10,9 +10,10 @@ from typing import Any
 
 from retina_monai.core.case import Case, Point
 from retina_monai.core.eyes import normal_eye
+from retina_monai.core.numbers import positive_number, read_number
 from retina_monai.datasets.layouts import LABEL_ROLES
 from retina_monai.datasets.pairing import SPLIT_NAMES
-from retina_monai.errors import InputError, listing, positive_number, read_number
+from retina_monai.errors import InputError, listing
 from retina_monai.io.files import without_suffix
 from retina_monai.io.tables import TABLE_SUFFIXES, column_key, read_table, read_text
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from retina_monai.core.case import Case, Point
 from retina_monai.core.eyes import normal_eye
+from retina_monai.core.numbers import read_number
 from retina_monai.core.prediction import ARTERIES, DISC, VEINS
 from retina_monai.datasets.labels import read_disc
 from retina_monai.datasets.lists import NOT_GIVEN
-from retina_monai.errors import read_number, unburied
+from retina_monai.errors import unburied
 from retina_monai.evaluation.maps import read_prediction
 from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.io.artery_vein import read_artery_vein

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile
 from pathlib import Path
 
-from retina_monai.errors import DECIMAL, InputError, listing
+from retina_monai.core.numbers import DECIMAL
+from retina_monai.errors import InputError, listing
 from retina_monai.io.files import write_atomically
 
 Rows = list[tuple[int, list[str]]]  # each with its line's number

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.console import explain_errors
-from retina_monai.errors import InputError, positive_number
+from retina_monai.core.numbers import positive_number
+from retina_monai.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 

@@ -12,12 +12,13 @@ from retina_monai.bundle.output import WEIGHTS
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.core.case import Case
+from retina_monai.core.numbers import positive_number, whole_number
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import ANATOMY, VESSELS, split_by_subject, subjects_of, training_cases
 from retina_monai.datasets.identity import identified, with_copies
 from retina_monai.datasets.labels import read_vessels
 from retina_monai.datasets.lists import as_entry
-from retina_monai.errors import InputError, listing, positive_number, unburied, whole_number
+from retina_monai.errors import InputError, listing, unburied
 from retina_monai.io.files import write_json
 from retina_monai.io.photograph import read_photograph
 from retina_monai.label.models import ROUND_FILE, Model

@@ -8,7 +8,8 @@ from monailabel.interfaces.tasks.infer_v2 import InferTask, InferType
 from monailabel.interfaces.tasks.strategy import Strategy
 from monailabel.interfaces.tasks.train import TrainTask
 
-from retina_monai.errors import InputError, listing, positive_number
+from retina_monai.core.numbers import positive_number
+from retina_monai.errors import InputError, listing
 from retina_monai.label import rounds, sampling
 from retina_monai.label.datastore import FolderDatastore, Info
 from retina_monai.label.models import Model

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from retina_monai.core.findings import Findings
+from retina_monai.core.numbers import DECIMAL
 from retina_monai.core.prediction import VESSELS
-from retina_monai.errors import DECIMAL
 from retina_monai.io.files import split_suffix
 from retina_monai.io.tables import read_table
 from retina_monai.measure.columns import COLUMNS as MEASURED

@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 from retina_monai.core.eyes import normal_eye
-from retina_monai.errors import DECIMAL, InputError, listing
+from retina_monai.core.numbers import DECIMAL
+from retina_monai.errors import InputError, listing
 from retina_monai.study.images import Images
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "?", "."))  # `none` is a grade of retinopathy

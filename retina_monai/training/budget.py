@@ -3,7 +3,8 @@
 from time import monotonic
 
 from retina_monai import processes
-from retina_monai.errors import InputError, positive_number, whole_number
+from retina_monai.core.numbers import positive_number, whole_number
+from retina_monai.errors import InputError
 
 WARM_UP = 0.03
 

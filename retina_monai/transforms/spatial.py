@@ -6,7 +6,8 @@ import numpy as np
 from monai.config import KeysCollection, NdarrayOrTensor
 from monai.transforms import MapTransform, Transform
 
-from retina_monai.errors import InputError, positive_number
+from retina_monai.core.numbers import positive_number
+from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
 from retina_monai.imaging.geometry import Geometry
 from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise

@@ -11,10 +11,11 @@ from typing import Any
 from retina_monai import __version__
 from retina_monai.core.columns import Row
 from retina_monai.core.findings import Findings
+from retina_monai.core.numbers import positive_number
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets.eye_masks import read_eye_masks
 from retina_monai.datasets.masks import Photographs
-from retina_monai.errors import InputError, positive_number, unburied
+from retina_monai.errors import InputError, unburied
 from retina_monai.imaging.flags import NO_RIM
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.photograph import read_photograph

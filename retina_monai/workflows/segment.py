@@ -11,8 +11,9 @@ import torch
 
 from retina_monai import processes
 from retina_monai.core.case import Case
+from retina_monai.core.numbers import positive_number
 from retina_monai.core.threads import map_in_threads
-from retina_monai.errors import InputError, positive_number
+from retina_monai.errors import InputError
 from retina_monai.inference import Anatomist, Segmenter
 from retina_monai.io.outputs import MASK_SUFFIXES
 from retina_monai.measure import check_scale
