@@ -4,6 +4,8 @@ import gc
 import importlib
 import sys
 
+from retina_monai.core.memory import collecting_paused
+
 # MONAI imports these whenever they are installed, for parts of it that no shipped bundle segments with.
 UNUSED_IN_INFERENCE = (
     "ignite",
@@ -26,11 +28,10 @@ def import_monai(without: tuple[str, ...] = ()) -> None:
     """MONAI takes the packages in `without` for missing. Others can still import them afterwards."""
     hidden = [name for name in without if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    gc.disable()  # the import makes a million objects that live for ever; collecting among them takes a second
     try:
-        importlib.import_module("monai.bundle")
+        with collecting_paused():
+            importlib.import_module("monai.bundle")
+            gc.freeze()
     finally:
         for name in hidden:
             del sys.modules[name]
-        gc.freeze()
-        gc.enable()

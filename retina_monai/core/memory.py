@@ -12,5 +12,7 @@ def collecting_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_freeze_count():  # as in a command, which ends soon and need not look at them at all
+            gc.freeze()
         if was_collecting:
             gc.enable()

@@ -16,7 +16,7 @@ class FinalLabels:
 
     def of(self, photograph: str) -> Path | None:
         """`photograph` is a real path."""
-        return self._around(os.path.dirname(photograph)).get(photograph)
+        return self._around(photograph.rpartition(os.sep)[0]).get(photograph)
 
     def _labels_around(self, folder: str) -> dict[str, Path]:
         if os.path.isdir(os.path.join(folder, LABELS, FINAL)) and is_served(root := Path(folder)):

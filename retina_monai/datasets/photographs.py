@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from retina_monai.core.case import Case
+from retina_monai.core.memory import collecting_paused
 from retina_monai.datasets.labelled import Sources, as_paths
 from retina_monai.datasets.lists import LIST_SUFFIXES, read_entries
 from retina_monai.datasets.places import places
@@ -16,6 +17,7 @@ from retina_monai.store import without_outputs
 logger = logging.getLogger(__name__)
 
 
+@collecting_paused()
 def find_photographs(sources: Sources) -> list[Case]:
     """Cases from files, folders and cohort tables, each with the `place` that its results take in the output.
 

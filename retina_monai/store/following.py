@@ -96,6 +96,14 @@ class _Rerun:
             )
 
     def listed(self, seen: Sighting, record: Record, home: str) -> Record:
+        listings = {source: _listing(case) for source, case in seen.cases.items()}
+        if seen.stamp and (seen.stamp, seen.location, home, listings) == (
+            record.stamp,
+            record.location,
+            record.home,
+            record.listings,
+        ):
+            return record
         has_moved, has_table = seen.location != record.location, not self.tables.isdisjoint(seen.cases)
 
         def holds(source: str, listing: Listing) -> bool:
@@ -105,8 +113,7 @@ class _Rerun:
                 return not has_moved and source not in self.moved
             return not (has_table and source in self.moved)  # a table's cells stay until a table replaces them
 
-        listings = {source: listing for source, listing in record.listings.items() if holds(source, listing)}
-        listings |= {source: _listing(case) for source, case in seen.cases.items()}
+        listings = {source: listing for source, listing in record.listings.items() if holds(source, listing)} | listings
         new = replace(record, listings=listings, location=seen.location, home=home, is_retired=False)
         if (has_moved and seen.case.place != record.place) or record.is_retired or not record.stem:
             new.stem, new.place = "", seen.case.place or "row"
@@ -152,6 +159,8 @@ class _Rerun:
 
 
 def _listing(case: Case) -> Listing:
+    if case.cells is None and not (case.fov_diameter_px or case.um_per_px):
+        return Listing()
     scale = {"fov_diameter_px": case.fov_diameter_px, "um_per_px": case.um_per_px}
     cells = None if case.cells is None else dict(case.cells)
     return Listing(cells, {name: value for name, value in scale.items() if value is not None})
@@ -178,9 +187,13 @@ def _name(
 
     for record in rows:
         record.input = record.input if record.stem else claim(record.input)
-    for record, seen in zip(listed, sightings, strict=True):
-        is_twice = as_key(seen.case.input) in taken and seen.case.cells is None
-        record.input = claim(seen.case.input, *[seen.case.image.as_posix(), seen.location] * is_twice)
+    for place, seen in enumerate(sightings):
+        case = seen.case
+        if (key := as_key(name := case.input)) in taken:
+            name = claim(name, *[case.image.as_posix(), seen.location] * (case.cells is None))
+        taken.add(key)
+        if name != listed[place].input:
+            listed[place] = replace(listed[place], input=name)
     if homeless := [record for record in (*listed, *others) if not record.stem]:
         staying = {record.id: record.stem for record in (*listed, *others) if record.stem}
         leaving = (record for record in old.values() if staying.get(record.id) != record.stem)

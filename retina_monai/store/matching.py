@@ -1,7 +1,7 @@
 """Which record is which photograph's. Content decides, and a file is read only where its stamp leaves a doubt."""
 
 import os
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -34,18 +34,21 @@ class Sighting:
 
 def sight(cases: Iterable[Case]) -> list[Sighting]:
     """Two inputs that name one file share a row, but a table that names it twice gets two."""
-    real, sightings, counts = cache(_real_path), dict[tuple[str, int], Sighting](), Counter[tuple[str, str]]()
+    real, sightings = cache(_real_path), dict[tuple[str, int], Sighting]()
     for case in cases:
         source = real(case.source or case.image)
         if case.fault:
-            location = f"{source}: {case.input}"
+            location, stamp = f"{source}: {case.input}", Stamp()
         else:
-            folder, name = os.path.split(path := os.fspath(case.image))
-            location = _real_path(path) if os.path.islink(path) else os.path.join(real(folder), name)
-        key = location, counts[source, location]
-        counts[source, location] += 1
+            folder, separator, name = (path := str(case.image)).rpartition(os.sep)
+            location = real(folder + separator).rstrip(os.sep) + os.sep + name
+            if not (stamp := photograph_stamp(path, follow_links=False)):
+                stamp = photograph_stamp(location := _real_path(path))
+        key = location, 0
+        while key in sightings and source in sightings[key].cases:
+            key = location, key[1] + 1
         if key not in sightings:
-            sightings[key] = Sighting(location, photograph_stamp(location))
+            sightings[key] = Sighting(location, stamp)
         sightings[key].cases[source] = case
     return list(sightings.values())
 

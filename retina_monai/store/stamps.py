@@ -9,23 +9,18 @@ from retina_monai.store.record import Stamp
 DIGEST_LENGTH = 16
 
 
-def photograph_stamp(path: str) -> Stamp:
+def photograph_stamp(path: str, *, follow_links: bool = True) -> Stamp:
     """Programs can set a file's time of modification, but not its time of change, which a rename moves too."""
-    status = _status(path)
-    return [status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns] if status else []
+    try:
+        status = os.stat(path, follow_symlinks=follow_links)
+    except (OSError, ValueError):
+        return []
+    return [status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns] * stat.S_ISREG(status.st_mode)
 
 
 def output_stamp(path: str) -> Stamp:
     """It stays the same as the store moves the file into place."""
     return photograph_stamp(path)[:3]
-
-
-def _status(path: str) -> os.stat_result | None:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status if stat.S_ISREG(status.st_mode) else None
 
 
 def digest(data: bytes) -> str:

@@ -87,9 +87,7 @@ class Store(ResultFolder):
         plan = follow(cases, self.records, self.root, self.next_id)
         removed = plan.removed + [one for one in plan.others if one.is_retired and not _has_files(self.records[one.id])]
         gone = {record.id for record in removed}
-        changed = [
-            one for one in (*plan.listed, *plan.others) if one.id not in gone and one != self.records.get(one.id)
-        ]
+        changed = [one for one in (*plan.listed, *plan.others) if one.id not in gone and self._is_changed(one)]
         pairs = [(self.records[record.id], record) for record in changed if record.id in self.records]
         leaving = [*(self.records[number] for number in gone), *(old for old, new in pairs if old.stem != new.stem)]
         if leaving or any(old.cells != new.cells and old.cells for old, new in pairs):
@@ -110,6 +108,9 @@ class Store(ResultFolder):
         if self.owed.get("forgetting"):  # the table must not name masks that have moved, even while the run lasts
             self.publish()
         return [self.records[record.id] for record in plan.listed]
+
+    def _is_changed(self, record: Record) -> bool:
+        return (old := self.records.get(record.id)) is not record and old != record
 
     def _order(self, plan: Plan) -> list[int]:
         """This run's rows go in its own order, where the first of them was."""
@@ -144,7 +145,7 @@ class Store(ResultFolder):
                 self.corrections[new.result.pixel_hash] = new.result.corrected
                 facts["corrections"] = self.corrections
         transit.flush(self.root, staged)
-        changed = [update for update in updates if update.record != self.records[update.record.id]]
+        changed = [update for update in updates if self._is_changed(update.record)]
         segments = {update.record.id: update.segments for update in updates if update.segments is not None}
         self.save([update.record for update in changed], **facts, **({"segments": segments} if segments else {}))
         self._settle([*staged, *parked])

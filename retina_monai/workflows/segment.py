@@ -11,6 +11,7 @@ import torch
 
 from retina_monai import processes
 from retina_monai.core.case import Case
+from retina_monai.core.memory import collecting_paused
 from retina_monai.core.numbers import positive_number
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
@@ -82,6 +83,7 @@ class CohortRunner:
         deriver = Deriver(self.root, corrections, self.wishes)
         return Predictor(self.segmenter, self.anatomist, self.makers, deriver, self.scale, self.probability)
 
+    @collecting_paused()
     def _begin(self) -> tuple[list[Record], dict[str, dict[str, str]]]:
         """What is left to do, and the folder's corrections."""
         self._store = store = self._opened.enter_context(Store.open(self.root))
