@@ -9,10 +9,11 @@ from typing import Any
 import fire
 
 from retina_monai import __version__
-from retina_monai.bundle.locate import SHIPPED, find_bundle, find_bundles
+from retina_monai.bundle.locate import SHIPPED, find_bundle
 from retina_monai.console import explain_errors, show_log
 from retina_monai.errors import InputError
 from retina_monai.startup import UNUSED_IN_INFERENCE, import_monai
+from retina_monai.workflows.launching import inference_job
 
 
 def segment(
@@ -46,13 +47,11 @@ def segment(
         um_per_px: Micrometres on the retina for each pixel.
     """
     outputs = {"measure": measure, "probability": probability, "overlay": overlay, "format": format}
-    scale = {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px}
-    paths = {"dataset_dir": [Path(name) for name in inputs], "output_dir": Path(out)}
-    vessels, anatomy_root = find_bundles(bundle, anatomy_bundle or anatomy)
-    beside = {"vessel_bundle": vessels} if anatomy_root else {}
-    is_shipped = all(root.parent == SHIPPED for root in (vessels, anatomy_root or vessels))
+    settings = outputs | {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px, "device": device}
+    root, overrides = inference_job(inputs, out, bundle, anatomy_bundle or anatomy, **settings)
+    is_shipped = all(one.parent == SHIPPED for one in (root, overrides.get("vessel_bundle", root)))
     import_monai(without=UNUSED_IN_INFERENCE if is_shipped else ())
-    return _run(anatomy_root or vessels, "inference", paths | outputs | scale | beside | {"device": device})
+    return _run(root, "inference", overrides)
 
 
 def train(

@@ -1,6 +1,7 @@
 """The field of view: the part of a photograph that shows retina."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,6 +25,28 @@ class FieldOfView:
 
     def mask(self, shape: tuple[int, ...]) -> np.ndarray:
         return fill_outline(self.outline, shape).view(bool)
+
+
+class FieldMask(np.ndarray):
+    """A field's mask that also knows its diameter, which a mask alone gives only roughly, and a crop's not at all.
+
+    What is made from it, such as a slice or a resized copy, does not.
+    """
+
+    diameter: float | None = None
+
+    @classmethod
+    def of(cls, field: FieldOfView, shape: tuple[int, ...]) -> "FieldMask":
+        mask = field.mask(shape).view(cls)
+        mask.diameter = field.diameter
+        return mask
+
+    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
+        """Arithmetic gives plain arrays and numbers."""
+        return np.asarray(array)[()]
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
 
 
 def fill_outline(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,82 +1,17 @@
 """The one path from a photograph to its vessels, which every interface calls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from monai.inferers import Inferer
 
-from retina_monai.anatomy.landmarks import describe_landmarks, with_reasons
-from retina_monai.core.case import Point
-from retina_monai.core.columns import Row
-from retina_monai.core.findings import Findings
-from retina_monai.core.prediction import ARTERIES, DISC, VEINS, VESSELS, Prediction
+from retina_monai.core.prediction import VESSELS
 from retina_monai.devices import select_device
 from retina_monai.imaging.flags import check_result
-from retina_monai.io.picture import Picture
-from retina_monai.measure import Measurements, check_scale, measure_eye
+from retina_monai.inference.segmentation import Segmentation
 from retina_monai.transforms.planes import Item
-
-
-@dataclass(frozen=True, kw_only=True)
-class Segmentation(Prediction):
-    """Its arrays are in the image's own rows and columns. The anatomy is None unless it was asked for."""
-
-    picture: Picture
-    um_per_px: float | None
-    scores: np.ndarray  # bytes that index `levels`
-    levels: np.ndarray
-    landmarks: Row | None = None  # the columns of the disc, the fovea and the eye's side
-
-    @property
-    def mask(self) -> np.ndarray:
-        return self.layers[VESSELS]
-
-    @property
-    def arteries(self) -> np.ndarray | None:
-        return self.layers.get(ARTERIES)
-
-    @property
-    def veins(self) -> np.ndarray | None:
-        return self.layers.get(VEINS)
-
-    @property
-    def disc(self) -> np.ndarray | None:
-        return self.layers.get(DISC)
-
-    @property
-    def fovea(self) -> Point | None:
-        return self.points.get("fovea")
-
-    @property
-    def quality(self) -> Findings:
-        return self.findings
-
-    @cached_property
-    def probability(self) -> np.ndarray:
-        return self.levels[self.scores]
-
-    @cached_property
-    def fov(self) -> np.ndarray:
-        return self.field.mask(self.mask.shape)
-
-    def measure(self) -> Measurements:
-        """Its `note` also has whatever would flag the photograph's row."""
-        if self.um_per_px is not None:
-            check_scale(self.um_per_px, self.field.diameter)
-        pixels = self.picture.pixels
-        found = measure_eye(self.layers, field=self.field, fovea=self.fovea, pixels=pixels, um_per_px=self.um_per_px)
-        return Measurements(found.findings.values, (self.findings | found.findings).message)
-
-    def with_anatomy(self, found: Prediction) -> "Segmentation":
-        landmarks = describe_landmarks(found.layers[DISC], found.points.get("fovea"), self.field)
-        landmarks = found.findings | with_reasons(landmarks, found.findings)
-        findings = self.findings | replace(landmarks, values={})
-        layers = self.layers | found.layers
-        return replace(self, layers=layers, points=found.points, findings=findings, landmarks=landmarks.values)
 
 
 class Segmenter:

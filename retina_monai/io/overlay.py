@@ -21,7 +21,13 @@ FULL_COLOUR = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTO
 
 
 def encode_overlay(pixels: np.ndarray, prediction: Prediction, circles: Iterable[Circle] = ()) -> bytes:
-    """A JPEG of the RGB `pixels`, with the field of view outlined.
+    """`draw_overlay` as a JPEG."""
+    is_divided = any(prediction.layers[kind].any() for kind in (ARTERIES, VEINS) if kind in prediction.layers)
+    return cv2.imencode(".jpg", draw_overlay(pixels, prediction, circles), JPEG + FULL_COLOUR * is_divided)[1].tobytes()
+
+
+def draw_overlay(pixels: np.ndarray, prediction: Prediction, circles: Iterable[Circle] = ()) -> np.ndarray:
+    """The RGB `pixels` in OpenCV's order, with the field of view outlined.
 
     Vessels are cyan. Where they are told apart, arteries are red, veins blue and their crossings green. The disc is
     outlined, the fovea has a cross, and `circles` show the zones that were measured.
@@ -46,7 +52,7 @@ def encode_overlay(pixels: np.ndarray, prediction: Prediction, circles: Iterable
         _stroke(overlay, list(outlines), line)
     if fovea := prediction.points.get("fovea"):
         _stroke(overlay, _cross(fovea, prediction.field.diameter / 50), line)
-    return cv2.imencode(".jpg", overlay, JPEG + FULL_COLOUR * bool(is_divided))[1].tobytes()
+    return overlay
 
 
 def _cross(centre: Point, arm: float) -> list[np.ndarray]:

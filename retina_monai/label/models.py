@@ -14,7 +14,7 @@ from retina_monai.bundle.locate import DEFAULT_BUNDLE, SHIPPED, find_bundle, is_
 from retina_monai.bundle.output import WEIGHTS, WORK_FOLDER
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.errors import InputError, unburied
-from retina_monai.inference.segmenter import Segmentation
+from retina_monai.inference import Segmentation
 from retina_monai.label.segments import ANATOMY_SEGMENTS, VESSEL_SEGMENTS
 
 ROUND_FILE = f"{WORK_FOLDER}/round.json"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retina_monai.core.field import FieldMask
 from retina_monai.errors import InputError
 from retina_monai.measure.centrelines import tortuosity
 from retina_monai.measure.columns import COLUMNS
@@ -40,6 +41,8 @@ def measure_vessels(
 ) -> Measurements:
     """Measure the vessels of a binary mask.
 
+    Given a result's `mask`, `fov` and `um_per_px`, every value is that of the result's own `measure()`.
+
     Args:
         mask: True on vessels, at the file's own resolution.
         fov: True on the visible retina. Density needs it, and vessels outside it are ignored.
@@ -50,6 +53,8 @@ def measure_vessels(
     Raises:
         InputError: If the arrays aren't binary images of one shape, or a scale is impossible.
     """
+    if fov_diameter_px is None and isinstance(fov, FieldMask):
+        fov_diameter_px = fov.diameter
     return measure_and_trace(mask, fov, fov_diameter_px, um_per_px)[0]
 
 

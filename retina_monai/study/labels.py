@@ -90,11 +90,11 @@ def sides_in(cells: list[str]) -> np.ndarray:
 
 def decisions_of(images: Images) -> np.ndarray:
     """`accepted`, `rejected` or empty."""
-    words = {"": "", "accept": "accepted", "accepted": "accepted", "reject": "rejected", "rejected": "rejected"}
+    words = ("", "accepted", "rejected")
     cells = [cell.casefold() for cell in images["decision"]]
     if unknown := [(cell, name) for cell, name in zip(cells, images["input"], strict=True) if cell not in words]:
         raise InputError(
             f"a decision is accepted, rejected or empty, not '{unknown[0][0]}'; "
             f"see the rows of {listing([name for _, name in unknown], 3)}"
         )
-    return np.array([words[cell] for cell in cells])
+    return np.array(cells)

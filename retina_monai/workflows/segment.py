@@ -2,18 +2,17 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from retina_monai import processes
 from retina_monai.core.case import Case
 from retina_monai.core.memory import collecting_paused
 from retina_monai.core.numbers import positive_number
 from retina_monai.core.threads import map_in_threads
+from retina_monai.devices import one_torch_thread
 from retina_monai.errors import InputError
 from retina_monai.inference import Anatomist, Segmenter
 from retina_monai.io.outputs import MASK_SUFFIXES
@@ -69,7 +68,7 @@ class CohortRunner:
         with ExitStack() as self._opened:
             jobs, corrections = processes.on_first(self._begin)
             share = jobs[processes.rank() :: processes.world_size()]
-            with _one_torch_thread():
+            with one_torch_thread():
                 updates = processes.gathered(
                     map_in_threads(self._predictor(corrections), share, "Segmenting"), len(jobs)
                 )
@@ -96,13 +95,3 @@ class CohortRunner:
         if len(jobs) < len(listed):
             logger.info("%d of %d images are already done.", len(listed) - len(jobs), len(listed))
         return jobs, store.corrections
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""The Python calls, which `retina_monai` gives by their short names."""
