@@ -7,7 +7,7 @@ from typing import Any
 
 from retina_monai.core.numbers import read_number, whole_number
 
-PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir", "vessel_bundle")
+PATH_KEYS = ("bundle_root", "dataset_dir", "validation_dir", "output_dir")
 COUNTS = ("max_steps", "max_epochs", "batch_size", "patch_size", "working_diameter")
 QUANTITIES = ("max_minutes", "fov_diameter_px", "um_per_px")
 DIGITS = re.compile(r"[+-]?[\d.,][\d\s.,'_]*")
