@@ -62,7 +62,7 @@ def _labelled_so_far(folder: Path, files: list[Path]) -> list[Case]:
             case, labels={kind: path for kind, path in {**case.labels, **labels}.items() if kind != outdated}
         )
 
-    if not (labelled := [case for case in map_in_threads(with_final, cases, "Listing") if kinds_of(case)]):
+    if not (labelled := [case for case in map_in_threads(with_final, cases, "Checking labels") if kinds_of(case)]):
         raise InputError(f"no photograph in {folder} has a label in {LABELS}/{FINAL} yet")
     logger.info("%d of the %d photographs in %s are labelled so far.", len(labelled), len(cases), folder)
     return labelled
@@ -101,7 +101,7 @@ def _with_labels(cases: list[Case], kinds: Collection[str], source: Path) -> lis
     if unlabelled := [case.image for case in cases if not kinds_of(case) & {*WORDS, *kinds}]:
         raise InputError(f"no label was found for {listing(unlabelled)}")
     if "artery_vein" in kinds:
-        cases = list(map_in_threads(by_content, cases, "Listing"))
+        cases = list(map_in_threads(by_content, cases, "Checking labels"))
     wanted = " or ".join(words for kind, words in WORDS.items() if kind in kinds)
     if not (kept := [case for case in cases if not kinds_of(case).isdisjoint(kinds)]):
         raise InputError(f"{source} has no label of {wanted} for {listing([case.input for case in cases], 3)}")

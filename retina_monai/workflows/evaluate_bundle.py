@@ -9,6 +9,7 @@ from retina_monai import processes
 from retina_monai.bundle.locate import is_anatomy
 from retina_monai.bundle.workflow import open_workflow
 from retina_monai.datasets import ANATOMY, VESSELS, scoring_cases
+from retina_monai.datasets.places import places
 from retina_monai.errors import InputError
 from retina_monai.evaluation import Evaluation, evaluate
 from retina_monai.evaluation.output import check_free
@@ -27,7 +28,8 @@ def evaluate_bundle(
     predictions = Path(output_dir, "predictions")
     kinds = (*VESSELS, *ANATOMY, "eye") if is_anatomy(Path(bundle_root)) else VESSELS
     found = scoring_cases(source := Path(dataset_dir), kinds)
-    cases = [replace(case, place=_place(case.input), source=source) for case in found]
+    placed = zip(found, places([case.input for case in found], source.parent), strict=True)
+    cases = [replace(case, place=place, source=source) for case, place in placed]
     workflow = open_workflow(
         Path(bundle_root), "inference", overrides | {"probability": True, "output_dir": predictions}
     )
@@ -35,7 +37,3 @@ def evaluate_bundle(
     workflow.parser["dataset"] = {"_target_": lambda: cases}
     workflow.run()
     return processes.on_first(lambda: evaluate(predictions, source, Path(output_dir)))
-
-
-def _place(name: str) -> str:
-    return Path(*(part for part in Path(name).parts if part not in ("..", Path(name).anchor))).as_posix()

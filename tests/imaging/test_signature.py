@@ -4,7 +4,7 @@ import json
 import cv2
 import pytest
 
-from retina_monai.bundle.locate import SHIPPED
+from retina_monai.bundle.locate import SHIPPED, shipped_bundles
 from retina_monai.imaging.signature import Originals, signature
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from tests.phantoms import phantom
@@ -35,9 +35,9 @@ def test_a_second_photograph_of_an_eye_is_no_copy(real_data):
     assert all(originals.of(found) == [name] for name, found in signatures.items())
 
 
-@pytest.mark.parametrize("bundle", ["vessel_lite", "msr_gan", "mranet"])
+@pytest.mark.parametrize("bundle", shipped_bundles())
 def test_the_shipped_records_know_copies(real_data, bundle):
     record = json.loads((SHIPPED / bundle / "models/record.json").read_bytes())
     assert record["signatures"].keys() == {*record["learned_from"], *record["chosen_on"]}
-    rgb = read_photograph(real_data / "CHASE_DB1/Image_01L.jpg").pixels
-    assert Originals(record["signatures"]).of(signature(copy_of(rgb, (512, 492), 60))) == [pixel_hash(rgb)]
+    rgb = read_photograph(real_data / "HRF/images/01_dr.JPG").pixels
+    assert Originals(record["signatures"]).of(signature(copy_of(rgb, (768, 512), 60))) == [pixel_hash(rgb)]
