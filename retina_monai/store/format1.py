@@ -14,13 +14,12 @@ from retina_monai.core.prediction import VESSELS
 from retina_monai.io.files import split_suffix
 from retina_monai.io.tables import read_table
 from retina_monai.measure.columns import COLUMNS as MEASURED
-from retina_monai.store.names import CORRECTIONS, LAYER_OF, OUTPUT_ENDING, RECORDS, TABLE_FILE
+from retina_monai.store.names import CORRECTIONS, FORMAT_1_NAMES, LAYER_OF, OUTPUT_ENDING, RECORDS, TABLE_FILE
 from retina_monai.store.record import MEASUREMENTS, PROVISIONAL, SEGMENTATION, File, Listing, Record, Result
 from retina_monai.store.runs import FORMAT_KEY, maker_id
 from retina_monai.store.table import ALWAYS, OWN_COLUMNS, as_key
 from retina_monai.store.typed import is_readable, unguarded
 
-NAMES_FILE = f"{RECORDS}/names.json"
 UNKNOWN_TABLE = "(a table)"  # format 1 did not record which table listed a photograph
 MEASURING_FLAGS = ("impossible_scale", "not_measured")
 RESCUED = re.compile(rf"{RECORDS}/edited/(\w+)/[^;]*?(_vessels\.[a-z.]+)")
@@ -69,7 +68,7 @@ def files(root: Path) -> set[str]:
 
 def clear_away(root: Path) -> None:
     """Once format 2 has taken over. A replaced correction loses its name, which may be a participant's."""
-    for path in [*(root / RECORDS).glob("*.jsonl"), root / NAMES_FILE]:
+    for path in [*(root / RECORDS).glob("*.jsonl"), root / FORMAT_1_NAMES]:
         path.unlink(missing_ok=True)
     edited = root / RECORDS / "edited"
     for path in [*sorted(edited.rglob("*"), reverse=True), edited]:
@@ -85,7 +84,7 @@ def _endings() -> list[str]:
 
 
 def _claims(root: Path) -> dict[str, dict[str, Any]]:
-    return json.loads((root / NAMES_FILE).read_bytes()) if (root / NAMES_FILE).exists() else {}
+    return json.loads((root / FORMAT_1_NAMES).read_bytes()) if (root / FORMAT_1_NAMES).exists() else {}
 
 
 def _journal(root: Path) -> Iterator[Line]:

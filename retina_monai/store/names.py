@@ -14,6 +14,7 @@ from retina_monai.io.outputs import MASK_SUFFIXES
 RUN_FILE, TABLE_FILE, SEGMENTS_FILE, REPORT_FILE = "run.json", "results.csv", "segments.csv", "report.html"
 RECORDS = "records"
 DATABASE, LOCK = f"{RECORDS}/records.sqlite", ".retina-monai.lock"
+FORMAT_1_NAMES = f"{RECORDS}/names.json"
 TRANSIT, CORRECTIONS, RETIRED = f"{RECORDS}/transit", f"{RECORDS}/corrections", f"{RECORDS}/retired"
 PROBABILITY, OVERLAY = "_probability.png", "_overlay.jpg"
 LAYER_OF = {f"_{layer}{suffix}": layer for layer in LAYERS for suffix in MASK_SUFFIXES.values()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_json
-from retina_monai.store.names import DATABASE, RECORDS, RUN_FILE
+from retina_monai.store.names import DATABASE, FORMAT_1_NAMES, RUN_FILE
 from retina_monai.store.record import ANATOMY, SEGMENTATION, Record
 from retina_monai.store.stamps import digest
 
@@ -37,7 +37,7 @@ def write_run(folder: Path, run: Mapping[str, Any]) -> None:
 
 
 def has_records(folder: Path) -> bool:
-    return (folder / RECORDS).is_dir() and ((folder / DATABASE).is_file() or "learned_from" in (read_run(folder) or {}))
+    return (folder / DATABASE).is_file() or ((folder / FORMAT_1_NAMES).is_file() and bool(read_run(folder)))
 
 
 def find_folder(path: Path) -> Path | None:

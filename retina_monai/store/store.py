@@ -20,12 +20,22 @@ from retina_monai.store.folder import ResultFolder, is_format_1
 from retina_monai.store.following import Plan, follow
 from retina_monai.store.lock import locked
 from retina_monai.store.names import DATABASE, RETIRED, RUN_FILE, TABLE_FILE, TRANSIT
-from retina_monai.store.record import Record
-from retina_monai.store.runs import Maker, describe, difference, maker_id, makers_in_use, read_run, write_run
+from retina_monai.store.record import ANATOMY, SEGMENTATION, Record
+from retina_monai.store.runs import (
+    Maker,
+    describe,
+    difference,
+    has_records,
+    maker_id,
+    makers_in_use,
+    read_run,
+    write_run,
+)
 from retina_monai.store.stamps import output_stamp
 from retina_monai.store.table import Summary
 
 SAVE_EVERY_SECONDS = 1
+HELD = {SEGMENTATION: "results", ANATOMY: "arteries and veins"}
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +83,7 @@ class Store(ResultFolder):
         """Two models never share a step, as their figures would not compare."""
         for step, name in makers_in_use(self.records.values()):
             if step in makers and (other := difference(self.makers[name]["model"], makers[step]["model"])):
-                raise InputError(f"{self.root} holds results made with {other}; choose another output folder")
+                raise InputError(f"{self.root} holds {HELD[step]} made with {other}; choose another output folder")
         named = {maker_id(maker): maker for maker in makers.values()}
         if named.keys() - self.makers.keys() or options != self.options:
             self.makers, self.options = self.makers | named, dict(options)
@@ -85,7 +95,9 @@ class Store(ResultFolder):
     def follow(self, cases: Iterable[Case]) -> list[Record]:
         """Make the rows those of these cases and of other inputs. Returns the first kind."""
         plan = follow(cases, self.records, self.root, self.next_id)
-        removed = plan.removed + [one for one in plan.others if one.is_retired and not _has_files(self.records[one.id])]
+        removed = plan.removed + [
+            one for one in plan.others if one.is_retired and not self._has_files(self.records[one.id])
+        ]
         gone = {record.id for record in removed}
         changed = [one for one in (*plan.listed, *plan.others) if one.id not in gone and self._is_changed(one)]
         pairs = [(self.records[record.id], record) for record in changed if record.id in self.records]
@@ -111,6 +123,9 @@ class Store(ResultFolder):
 
     def _is_changed(self, record: Record) -> bool:
         return (old := self.records.get(record.id)) is not record and old != record
+
+    def _has_files(self, record: Record) -> bool:
+        return any((self.root / (record.stem + ending)).exists() for ending in record.files)
 
     def _order(self, plan: Plan) -> list[int]:
         """This run's rows go in its own order, where the first of them was."""
@@ -172,15 +187,11 @@ class Store(ResultFolder):
         return Summary(self.root / TABLE_FILE, Counter(self.edition.statuses))
 
 
-def _has_files(record: Record) -> bool:
-    return any(file.stamp for file in record.files.values())
-
-
 def _check_ours(root: Path) -> None:
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file, not a folder")
     run = read_run(root) or {}
-    if (root / DATABASE).is_file() or (is_format_1(root) and (root / format1.NAMES_FILE).is_file()):
+    if has_records(root):
         return
     if "learned_from" in run and (root / TABLE_FILE).exists():
         raise InputError(f"{root} has lost its records, so its table would be replaced; choose another folder")
