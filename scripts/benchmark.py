@@ -1,6 +1,6 @@
 """Files in to masks out, as a user runs it.
 
-    benchmark.py speed [--peer NAME='COMMAND {images} {out}']... [--photographs FOLDER...]
+    benchmark.py speed [--also OPTIONS]... [--peer NAME='COMMAND {images} {out}']... [--photographs FOLDER...]
     benchmark.py scale [--counts 300 3000]
 
 `speed` gives seconds an image, as the slope between a short and a long run, and the time for one image from a cold
@@ -13,7 +13,6 @@ import itertools
 import os
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ import time
 from pathlib import Path
 
 import cv2
+import numpy as np
 import skimage.data
 
 from retina_monai.io.files import find_images
@@ -54,22 +54,19 @@ def run(command: str, photographs: list[Path], count: int) -> tuple[float, float
 
 
 def speed(commands: dict[str, str], sizes: dict[str, list[Path]], long: int, repeats: int) -> None:
-    print(
-        "| photographs | tool | seconds an image | over ours | cold start, seconds |\n| --- | --- | --- | --- | --- |"
-    )
+    print("| photographs | tool | seconds an image | over ours | cold start, seconds | peak memory, MB |")
+    print("| --- " * 6 + "|")
     for size, photographs in sizes.items():
         slopes = {}
         for name, command in commands.items():
             count = long if name.startswith("ours") else max(3 * SHORT, long // 8)
             cold, short, whole = (
-                statistics.median(run(command, photographs, images)[0] for _ in range(repeats))
+                np.median([run(command, photographs, images) for _ in range(repeats)], axis=0)
                 for images in (1, SHORT, count)
             )
-            slopes[name] = (whole - short) / (count - SHORT)
-            print(
-                f"| {size} | {name} | {slopes[name]:.3f} | {slopes[name] / slopes['ours']:.1f} | {cold:.1f} |",
-                flush=True,
-            )
+            slopes[name] = (whole[0] - short[0]) / (count - SHORT)
+            figures = f"{slopes[name]:.3f} | {slopes[name] / slopes['ours']:.2f} | {cold[0]:.1f} | {whole[1]:.0f}"
+            print(f"| {size} | {name} | {figures} |", flush=True)
 
 
 def scale(command: str, photographs: list[Path], counts: list[int]) -> None:
@@ -83,15 +80,14 @@ def main() -> None:
     parser.add_argument("what", choices=["speed", "scale"])
     parser.add_argument("--ours", default=OURS)
     parser.add_argument("--peer", action="append", default=[])
-    parser.add_argument("--measure", action="store_true", help="also time ours with --measure")
+    parser.add_argument("--also", action="append", default=[], help="time ours with these too: 'anatomy measure'")
     parser.add_argument("--photographs", nargs="+", type=Path, default=[])
     parser.add_argument("--long", type=int, default=80, help="images in our long run; a peer gets an eighth")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--counts", nargs="+", type=int, default=[300, 3000])
     arguments = parser.parse_args()
-    commands = {"ours": arguments.ours} | (
-        {"ours --measure": f"{arguments.ours} --measure"} if arguments.measure else {}
-    )
+    options = ["".join(f" --{name}" for name in names.split()) for names in ("", *arguments.also)]
+    commands = {f"ours{words}": arguments.ours + words for words in options}
     commands |= dict(peer.split("=", 1) for peer in arguments.peer)
     with tempfile.TemporaryDirectory() as scratch:
         sizes = {folder.name: list(find_images(folder)) for folder in arguments.photographs}
