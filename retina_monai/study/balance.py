@@ -15,7 +15,8 @@ from retina_monai.study.participants import average
 from retina_monai.study.selection import UNUSABLE, USED
 
 LEAST_GAP = 0.05  # of a share, or of a figure's size; a large study would find any gap significant
-GLARING_GAP = 0.5  # of a share, which needs no test; a small study would find none significant
+# Gaps that need no test. A small study would find none significant, and one that chance made does the same harm.
+GLARING_SHARE, GLARING_SDS = 0.5, 0.8
 MOST_KINDS = 8
 CAMERA = "camera or field size"
 KINDS = {"centring": "centring", "width_method": "source of widths"}
@@ -78,11 +79,12 @@ def imbalances(cohort: Cohort, cameras: list[str], fates: np.ndarray) -> list[Im
 
 
 def _differ(by_group: Samples, is_share: bool, traits: int) -> bool:
-    compared = [(reference, found) for _, reference, found in pairs(by_group) if min(found.n, found.n_reference) > 1]
-    for reference, found in compared:
+    compared = [pair for pair in pairs(by_group) if min(pair[2].n, pair[2].n_reference) > 1]
+    for group, reference, found in compared:
         gap, size = abs(found.difference or 0), 1 if is_share else abs(np.nanmean(by_group[reference]))
-        is_sure = found.p is None or found.p * len(compared) * traits < 0.05 or (is_share and gap >= GLARING_GAP)
-        if gap > LEAST_GAP * size and is_sure:
+        spread = np.sqrt(np.mean([np.nanvar(by_group[name], ddof=1) for name in (group, reference)]))
+        is_glaring = gap >= (GLARING_SHARE if is_share else GLARING_SDS * spread)
+        if gap > LEAST_GAP * size and (is_glaring or found.p is None or found.p * len(compared) * traits < 0.05):
             return True
     return False
 

@@ -2,6 +2,8 @@
 
 import textwrap
 
+import numpy as np
+
 from retina_monai.core.columns import Row
 from retina_monai.study.methods import count_of_tests
 
@@ -24,14 +26,19 @@ def digest(flow: list[Row], groups: list[Row], differences: list[Row], warnings:
     return "\n\n".join(parts)
 
 
+def _rounded(value: float, digits: int, *, sign: bool = False) -> str:
+    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-", sign=sign)
+
+
 def _mean(row: Row) -> str:
-    return "-" if row["mean"] is None else f"{row['mean']:.4g}" + ("" if row["sd"] is None else f" ({row['sd']:.2g})")
+    spread = "" if row["sd"] is None else f" ({_rounded(row['sd'], 2)})"
+    return "-" if row["mean"] is None else _rounded(row["mean"], 4) + spread
 
 
 def _difference(row: Row) -> list[str]:
-    estimate = f"{row['difference']:+.3g}", f"{row['ci_low']:+.3g} to {row['ci_high']:+.3g}"
+    middle, low, high = (_rounded(row[name], 2, sign=True) for name in ("difference", "ci_low", "ci_high"))
     ps = (f"{p:.3f}" if p >= 0.001 else "<0.001" for p in (row["p"], row["p_holm"]))
-    return [row["measurement"], f"{row['group']} - {row['reference']}", *estimate, *ps]
+    return [row["measurement"], f"{row['group']} - {row['reference']}", middle, f"{low} to {high}", *ps]
 
 
 def _table(lines: list[list[str]], texts: int = 1) -> str:

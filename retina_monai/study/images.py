@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from retina_monai.core.columns import Row
+from retina_monai.core.memory import collecting_paused
 from retina_monai.errors import InputError, unburied
 from retina_monai.imaging import quality
 from retina_monai.io.tables import column_key, read_table
@@ -35,6 +36,7 @@ class Images(Mapping[str, list[str]]):
         self._texts: dict[str, list[str]] = {}
 
     @classmethod
+    @collecting_paused()
     def read(cls, table: Path) -> Self:
         """Also as a spreadsheet has saved it again."""
         rows, numeric = [], frozenset(NUMBERS)

@@ -29,7 +29,7 @@ def counted(count: int | np.integer, noun: str) -> str:
 def statistical_methods(cohort: Cohort, fates: np.ndarray, differences: list[Row], uneven: list[Imbalance]) -> str:
     sentences = [*_selection(cohort, fates), *_reduction(cohort, fates == USED), *_testing(cohort, differences)]
     if uneven:
-        sentences.append(f"The groups also differed in {', and in '.join(one.what for one in uneven)}.")
+        sentences.append(f"The groups also differed in {'; in '.join(one.what for one in uneven)}.")
     return " ".join([*sentences, f"The analysis was made with retina-monai {__version__}."])
 
 
@@ -51,6 +51,9 @@ def _reduction(cohort: Cohort, is_used: np.ndarray) -> Iterator[str]:
     design = cohort.design
     if design.visit is not None:
         yield f"Only the visit '{design.visit}' was used."
+    if design.eyes == "mean" and len(np.unique(cohort.subjects.codes[is_used])) == is_used.sum():
+        yield "Each participant contributed one image."
+        return
     yield EYE_RULES[design.eyes]
     if design.eyes != "best":
         if found := np.count_nonzero(is_used & (cohort.sides != cohort.stated_sides)):
@@ -62,7 +65,6 @@ def _reduction(cohort: Cohort, is_used: np.ndarray) -> Iterator[str]:
             )
     if has_repeated_visits(cohort, is_used):
         yield "This was done for each visit, and a participant's visits were then averaged."
-    yield "Values that could not be measured were left out of each mean, and none was imputed."
 
 
 def has_repeated_visits(cohort: Cohort, is_used: np.ndarray) -> bool:
@@ -72,13 +74,16 @@ def has_repeated_visits(cohort: Cohort, is_used: np.ndarray) -> bool:
 
 
 def _testing(cohort: Cohort, differences: list[Row]) -> Iterator[str]:
+    yield "Values that could not be measured were left out of each mean, and none was imputed."
     yield "The participant was the unit of analysis. Means are given with 95% confidence intervals (t distribution)."
     if not (tests := [words for test, words in TESTS.items() if any(row["test"] == test for row in differences)]):
         return
     if any(row["n_both"] for row in differences):
         yield "A participant whose images fell into several groups had one value in each."
+    tested = {row[side] for row in differences if row["test"] for side in ("group", "reference")}
+    groups = [name for name in cohort.groups.names if name in tested]
     yield (
-        f"The groups ({listing(cohort.groups.names)}) were compared in pairs, by the difference of their means, with "
+        f"The groups ({listing(groups)}) were compared in pairs, by the difference of their means, with "
         f"two-sided tests and no adjustment for covariates: {'; '.join(tests)}."
     )
     yield count_of_tests(differences)

@@ -84,5 +84,5 @@ def _cautions(cohort: Cohort, fates: np.ndarray, people: Participants) -> Iterat
     elif small := [f"{name} ({size})" for name, size in zip(cohort.groups.names, sizes, strict=True) if size < FEW]:
         yield (
             f"Groups of fewer than {FEW} participants: {listing(small)}. Their intervals hold only for normally "
-            "distributed values, and a group of one is not tested."
+            "distributed values, and it takes two for a test."
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from retina_monai.core.columns import Row
+from retina_monai.core.memory import collecting_paused
 from retina_monai.errors import InputError, unburied
 from retina_monai.report.cohort_methods import methods_paragraph
 from retina_monai.report.cohort_table import Table, split_by_camera
@@ -28,7 +29,7 @@ def summarise_folder(folder: Path, out: Path | None, design: Design) -> Study:
         raise InputError(f"{folder} has no rows yet; finish the run by giving its command again")
     table = Table(images)
     cameras = split_by_camera(table)
-    with unburied(folder):
+    with unburied(folder), collecting_paused():
         study = analyse(images, design, [cameras.names[place] for place in cameras.of_row])
     study = replace(study, methods=f"{methods_paragraph(read_run(folder) or {}, table)}\n\n{study.methods}")
     if out is not None:
@@ -44,8 +45,13 @@ def current_rows(folder: Path) -> list[Row]:
             with Store.open(folder) as store:
                 refresh(store, store.listed())
                 store.publish()
-                return store.rows()
+                return _rows(store)
         except FolderBusyError:
             logger.warning("%s is in use by another command, so it is read as that one last saved it.", folder)
     with ResultFolder.read(folder) as results:
-        return results.rows()
+        return _rows(results)
+
+
+@collecting_paused()
+def _rows(folder: ResultFolder) -> list[Row]:
+    return folder.rows()
