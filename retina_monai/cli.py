@@ -123,6 +123,18 @@ def report(folder: str) -> Any:
     return write_report(Path(folder))
 
 
+def review(folder: str, *, port: str = "8642") -> Any:
+    """Accept, reject and correct a result folder's images in a browser, until Ctrl-C.
+
+    Args:
+        folder: A result folder of segment.
+        port: Of the page, which only this computer can open. With 0, any free one.
+    """
+    from retina_monai.review import serve
+
+    return serve(Path(folder), port)
+
+
 def summarise(folder: str, *, out: str, by: str | None = None, eyes: str = "mean", visit: str | None = None) -> Any:
     """Reduce a result folder to one row a participant, and compare groups.
 
@@ -153,7 +165,7 @@ def pack(bundle: str, *, out: str) -> Any:
 
 
 COMMANDS: dict[str, Callable[..., Any]] = {
-    command.__name__: command for command in (segment, measure, evaluate, train, report, summarise, pack)
+    command.__name__: command for command in (segment, measure, evaluate, train, report, review, summarise, pack)
 }
 
 

@@ -37,6 +37,11 @@ def encode_png(mask: np.ndarray) -> bytes:
     return cv2.imencode(".png", mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
 
 
+def decode_png(data: bytes) -> np.ndarray:
+    """Only for what `encode_png` gave, so it checks nothing."""
+    return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE) > 0
+
+
 def encode_probability(scores: np.ndarray, levels: np.ndarray) -> bytes:
     """The map `levels[scores]` as a 16-bit PNG, on which 65535 is certainty."""
     return cv2.imencode(".png", cv2.LUT(scores, np.round(levels * 65535).astype(np.uint16)))[1].tobytes()

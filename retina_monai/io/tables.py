@@ -19,6 +19,7 @@ Rows = list[tuple[int, list[str]]]  # each with its line's number
 WORKBOOKS, OTHER_SPREADSHEETS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *OTHER_SPREADSHEETS)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+FLOATS = ".6g"
 
 logger = logging.getLogger(__name__)
 
@@ -117,9 +118,14 @@ def as_csv(lines: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode(errors="backslashreplace")
 
 
+def as_text(value: object) -> str:
+    """A cell as a table shows it."""
+    return format(value, FLOATS) if isinstance(value, float) else "" if value is None else str(value)
+
+
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return format(value, FLOATS)
     if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not DECIMAL.fullmatch(value):
         return "'" + value
     return value

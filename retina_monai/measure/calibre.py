@@ -36,6 +36,19 @@ def knudtson(widths: Iterable[float], factor: float) -> float:
 
 def equivalent(graph: Graph, kind: str, disc: Disc) -> tuple[float | None, int]:
     """The equivalent width of the arteries or the veins, if there are enough of them, and how many went into it."""
+    met, count = _widest(graph, kind, disc)
+    if count < FEWEST:
+        return None, count
+    return float(np.mean([knudtson((width for width, _ in trunks), FACTORS[kind]) for trunks in met])), count
+
+
+def entering_vessels(graph: Graph, kind: str, disc: Disc) -> set[int]:
+    """The vessels that go into that equivalent. Near a fork they are the trunk and its branches, each in part."""
+    return {number for trunks in _widest(graph, kind, disc)[0] for _, number in trunks}
+
+
+def _widest(graph: Graph, kind: str, disc: Disc) -> tuple[list[list[tuple[float, int]]], int]:
+    """The widths and numbers of the widest vessels on each circle that meets the usual count of them; that count."""
     points, distance = graph.points, disc.distance(graph.points.xy)
     vessel, ends = graph.vessel[points.segment], points.ends()
     trunks = []
@@ -43,13 +56,11 @@ def equivalent(graph: Graph, kind: str, disc: Disc) -> tuple[float | None, int]:
         own = np.flatnonzero(vessel == number)
         parent = graph.parent[points.segment[own[0]]]
         span = distance[own if parent < 0 else np.append(own, ends[parent, 1])]  # with no gap at the fork
-        trunks.append((span.min(), span.max(), _width_in_zone(points[own], disc)))
+        trunks.append((span.min(), span.max(), (_width_in_zone(points[own], disc), int(number))))
 
-    met = [sorted(width for near, far, width in trunks if near < circle <= far)[-WIDEST:] for circle in CIRCLES]
+    met = [sorted(trunk for near, far, trunk in trunks if near < circle <= far)[-WIDEST:] for circle in CIRCLES]
     count = int(np.median([len(widths) for widths in met]))
-    if count < FEWEST:
-        return None, count
-    return float(np.mean([knudtson(widths, FACTORS[kind]) for widths in met if len(widths) >= count])), count
+    return [widths for widths in met if len(widths) >= count], count
 
 
 def _width_in_zone(vessel: Points, disc: Disc) -> float:

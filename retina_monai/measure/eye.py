@@ -1,6 +1,8 @@
 """Everything that is measured in one photograph of an eye."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import ARTERIES, DISC, VEINS, VESSELS, Layers
 from retina_monai.errors import InputError
 from retina_monai.measure.columns import COLUMNS
+from retina_monai.measure.courses import Course, courses_of
 from retina_monai.measure.dictionary import eye_columns
 from retina_monai.measure.scale import check_scale
 from retina_monai.measure.segment_table import segment_rows
@@ -28,6 +31,7 @@ class EyeMeasurements:
     findings: Findings  # a value or None for each of `eye_columns(layers)`, in that order
     segments: list[Row]  # by `SEGMENT_COLUMNS`
     zones: list[Circle]  # the inner edge of zones B and C, and the outer edge of each; none without a disc
+    courses: Callable[[], list[Course]] = list  # gives where each of `segments` runs
 
 
 def measure_eye(
@@ -72,6 +76,7 @@ def measure_eye(
         Findings(values, found.flags, found.notes),
         segment_rows(survey.graph, survey.disc_on_grid, survey.scale, um_per_px) if survey.graph else [],
         [disc.circle(distance) for distance in (*ZONE_B, ZONE_C[1])] if disc else [],
+        partial(courses_of, survey.graph, survey.disc_on_grid, survey.scale, values) if survey.graph else list,
     )
 
 

@@ -15,6 +15,9 @@ DICTIONARY: dict[str, Column] = {
     "edited": Column("", "What a person has corrected, if anything: masks, or the fovea."),
     "decision": Column("", "Empty, accepted or rejected, as a person has decided."),
     "decision_reason": Column("", "Why, in that person's words."),
+    "decision_revision": Column(
+        "count", "How often review has set the decision, so that an older table can't undo it."
+    ),
     "made_by": Column("", "The model, engine and version that made the row's masks."),
     "photograph": Column("", "The photograph that the mask was paired with, relative to this folder."),
     "eye": Column("", "From the cohort table or the DICOM header."),

@@ -11,7 +11,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retina_monai.core.prediction import VESSELS, Prediction
+from retina_monai.core.field import FieldOfView
+from retina_monai.core.prediction import VESSELS, Layers, Prediction
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
@@ -87,15 +88,19 @@ def _preview(files: tuple[Path, Path | None]) -> str:
         mask = read_mask(mask_path, None if pixels is None else pixels.shape)
     except InputError:
         return ""  # the page falls back on the mask's own file
-    coverage = _shrunk(mask.view(np.uint8) * np.uint8(255))
-    if pixels is None:
-        data = cv2.imencode(".jpg", coverage)[1].tobytes()
-    else:
-        scale, field = len(coverage) / len(mask), find_fov(pixels)
-        field = replace(field, outline=field.outline * scale, diameter=field.diameter * scale)
-        vessels = coverage > 80  # the thin ones too
-        data = encode_overlay(_shrunk(pixels), Prediction(layers={VESSELS: vessels}, field=field))
+    data = draw_preview(pixels, {VESSELS: mask})
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
+
+
+def draw_preview(pixels: np.ndarray | None, layers: Layers, field: FieldOfView | None = None) -> bytes:
+    """A small JPEG of the masks on their photograph or, without one, of the vessels alone."""
+    coverage = {name: _shrunk(mask.view(np.uint8) * np.uint8(255)) for name, mask in layers.items()}
+    if pixels is None:
+        return cv2.imencode(".jpg", coverage[VESSELS])[1].tobytes()
+    scale, field = len(coverage[VESSELS]) / len(pixels), field or find_fov(pixels)
+    field = replace(field, outline=field.outline * scale, diameter=field.diameter * scale)
+    small = {name: shares > 80 for name, shares in coverage.items()}  # the thin vessels too
+    return encode_overlay(_shrunk(pixels), Prediction(layers=small, field=field))
 
 
 def _shrunk(image: np.ndarray) -> np.ndarray:

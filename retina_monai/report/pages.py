@@ -5,13 +5,13 @@ import io
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from retina_monai.io.files import write_atomically
 
 TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    loader=PackageLoader("retina_monai.report"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,12 +25,12 @@ PATIENCE_SECONDS = 120
 
 
 class Database:
-    """`facts` are what is known of the folder as a whole."""
+    """`facts` are what is known of the folder as a whole. Threads take turns by `lock`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.lock = path, threading.RLock()
         with self._faults():
-            self._connection = sqlite3.connect(path, PATIENCE_SECONDS)
+            self._connection = sqlite3.connect(path, PATIENCE_SECONDS, check_same_thread=False)
             self._connection.executescript(SCHEMA)
 
     def close(self) -> None:
@@ -82,7 +83,8 @@ class Database:
     @contextmanager
     def _faults(self) -> Iterator[None]:
         try:
-            yield
+            with self.lock:
+                yield
         except sqlite3.DatabaseError as error:
             raise InputError(f"{self.path}: {error}") from None
 

@@ -11,7 +11,7 @@ from retina_monai.core.columns import Row
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.files import read_picture, write_atomically
 from retina_monai.io.labels import read_mask
-from retina_monai.io.outputs import encode_png
+from retina_monai.io.outputs import decode_png, encode_png
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from retina_monai.io.picture import Picture
 from retina_monai.store.names import CORRECTIONS, LAYER_OF
@@ -44,6 +44,13 @@ class Draft:
         self._masks: dict[str, tuple[np.ndarray, bytes]] = {}
         self._written: dict[str, bytes] = {}
         self._kept: dict[Path, bytes] = {}
+
+    def continued(self, record: Record) -> "Draft":
+        """A draft of a later record of the same photograph, which need not read again what this one has read."""
+        draft = Draft(self.root, record)
+        draft.photograph = self.photograph
+        draft._masks = {name: self._masks[name] for name in draft.result.state.split() if name in self._masks}
+        return draft
 
     @property
     def result(self) -> Result:
@@ -121,7 +128,9 @@ class Draft:
     def _load(self, layer: str, name: str) -> tuple[np.ndarray, bytes]:
         if (source := self._source(layer, name)) is None:
             raise self._missing(layer)
-        if isinstance(source, Path):
+        if isinstance(source, Path) and digest(data := source.read_bytes()) == name:  # as it was written here
+            self._masks[name] = decode_png(data), data
+        elif isinstance(source, Path):
             with unburied(source.name):
                 self._masks[name] = read_mask(source, tuple(self.result.shape)), b""
         return self._masks[name]
@@ -152,6 +161,10 @@ class Draft:
             self.result.corrected[layer] = name
             self._kept[self.kept_copy(layer, name)] = self._masks[name][1]
 
+    def restore(self, layer: str, name: str) -> None:
+        """Go back to a mask of which a copy was kept."""
+        self.correct(layer, self._load(layer, name)[0])
+
     def proposal(self, layer: str) -> Path | None:
         """A file with the model's own mask, unless a person has corrected that in place."""
         return self._file_of(layer, self.result.proposed.get(layer, ""))
@@ -159,7 +172,7 @@ class Draft:
     def keep_proposal(self, layer: str) -> None:
         """Before a correction from elsewhere takes its place, so that the model can still be scored."""
         name = self.result.proposed.get(layer, "")
-        if self._source(layer, name) is not None:
+        if self._source(layer, name) is not None and not self.kept_copy(layer, name).is_file():
             mask, data = self._load(layer, name)
             self._kept[self.kept_copy(layer, name)] = data or encode_png(mask)
 

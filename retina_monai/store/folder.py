@@ -1,5 +1,6 @@
 """A result folder of `segment`, opened to read."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -7,16 +8,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from retina_monai.core.columns import Row
+from retina_monai.errors import listing
 from retina_monai.store import format1
 from retina_monai.store.database import Database
 from retina_monai.store.names import DATABASE, OUTPUT_ENDING, RECORDS, TABLE_FILE, TRANSIT
 from retina_monai.store.record import Record
 from retina_monai.store.runs import FORMAT_KEY, Maker, find_folder, maker_text, read_run
 from retina_monai.store.stamps import content_of
-from retina_monai.store.table import row_of, rows_of
-from retina_monai.store.typed import Edition, is_readable, read_typed
+from retina_monai.store.table import DECISION, REVISION, Pace, row_of, rows_of
+from retina_monai.store.typed import Edition, has_seen, is_readable, read_typed
 
 STAGED_TABLE = f"{TRANSIT}/{TABLE_FILE}"
+
+logger = logging.getLogger(__name__)
 
 
 class ResultFolder:
@@ -53,6 +57,7 @@ class ResultFolder:
         if not is_readable(table) or (digest := content_of(str(table))) == self.edition.digest:
             return []
         texts, written, changed = self.maker_texts(), set(self.edition.columns), []
+        overruled = []
 
         def given(number: int) -> Row:
             return row_of(self.records[number], texts, with_typed=False) if number in self.records else {}
@@ -60,11 +65,18 @@ class ResultFolder:
         for number, typed in read_typed(table, self.edition, given):
             if not (record := self.records.get(number)):
                 continue
+            reviewed, decided = record.reviewed, {name: typed.pop(name) for name in record.reviewed if name in typed}
+            if reviewed and has_seen(decided, reviewed):
+                reviewed = reviewed | decided | {REVISION: reviewed[REVISION]}
+            elif reviewed and decided.get(DECISION, "") != reviewed[DECISION]:
+                overruled.append(record.input)
             # An empty cell is kept only to hold a person's own column open.
             typed = {name: cell for name, cell in typed.items() if cell or name in record.typed or name not in written}
-            if record.typed != typed:
-                record.typed = typed
+            if (record.typed, record.reviewed) != (typed, reviewed):
+                record.typed, record.reviewed = typed, reviewed
                 changed.append(record)
+        if overruled:
+            logger.warning("%s is older than the review of %s, whose decisions stay.", table, listing(overruled, 3))
         self.edition = replace(self.edition, digest=digest)
         return changed
 
@@ -72,8 +84,8 @@ class ResultFolder:
         """Those of the table, in its order."""
         return [self.records[number] for number in self.order]
 
-    def rows(self, records: list[Record] | None = None) -> list[Row]:
-        return rows_of(self.listed() if records is None else records, self.maker_texts())
+    def rows(self, records: list[Record] | None = None, pace: Pace = iter) -> list[Row]:
+        return rows_of(pace(self.listed() if records is None else records), self.maker_texts())
 
     def segments(self, record: Record) -> bytes | None:
         """Packed, or None if the row has not been measured."""

@@ -23,7 +23,7 @@ def locked(root: Path) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         raise FolderBusyError(
-            f"another run is writing into {root}; wait until it ends, or choose another folder"
+            f"another run is writing into {root}; wait until it ends, end its review, or choose another folder"
         ) from None
     try:
         yield

@@ -13,7 +13,7 @@ from retina_monai.store.lock import locked
 from retina_monai.store.names import RUN_FILE, SEGMENTS_FILE, TABLE_FILE
 from retina_monai.store.runs import read_run, write_run
 from retina_monai.store.segments import write_segments
-from retina_monai.store.table import OWN_COLUMNS, Summary, add_cells, as_key, columns_of, write_rows
+from retina_monai.store.table import DECISION, OWN_COLUMNS, REASON, Summary, add_cells, as_key, columns_of, write_rows
 from retina_monai.store.typed import is_readable, unguarded
 
 COMMAND = "measure"
@@ -48,7 +48,7 @@ class MeasuredFolder:
 
     def _add_typed(self, rows: list[Row], written: list[str]) -> None:
         table, by_input, lost = self.root / TABLE_FILE, {as_key(row["input"]): row for row in rows}, []
-        ours = {*OWN_COLUMNS, *written, "photograph"} - {"decision"}
+        ours = {*OWN_COLUMNS, *written, "photograph"} - {DECISION, REASON}
         for old in read_table(table, ["input"]).values() if is_readable(table) else ():
             typed = {unguarded(name): unguarded(cell) for name, cell in old.items() if name not in ours}
             if row := by_input.get(as_key(old["input"])):

@@ -8,7 +8,7 @@ import numpy as np
 
 from retina_monai.core.field import FieldOfView
 from retina_monai.core.findings import Findings
-from retina_monai.core.prediction import LAYERS
+from retina_monai.core.prediction import DISC, LAYERS
 
 Stamp = list[int]  # what the file system says of a file, its size first; empty where there is none
 Scale = dict[str, float]  # `fov_diameter_px` and `um_per_px`, where they are given
@@ -39,7 +39,8 @@ class Result:
     bases: dict[str, str] = field(default_factory=dict)  # by step: what its findings were worked out from
     proposed: dict[str, str] = field(default_factory=dict)  # by layer: the model's mask
     corrected: dict[str, str] = field(default_factory=dict)  # by layer: a person's
-    points: dict[str, list[float]] = field(default_factory=dict)
+    points: dict[str, list[float]] = field(default_factory=dict)  # by name: the model's
+    placed: dict[str, list[float]] = field(default_factory=dict)  # by name: a person's, empty if there is none to see
     zones: list[list[float]] = field(default_factory=list)  # the circles that were measured in: x, y and radius
     files: dict[str, File] = field(default_factory=dict)  # by ending
     suffix: str = ".png"  # of the mask that the table names
@@ -58,6 +59,22 @@ class Result:
     def fov(self) -> FieldOfView:
         diameter = self.findings[SEGMENTATION].values["fov_diameter_px"]
         return FieldOfView(np.array(json.loads(self.outline)), diameter, self.is_scale_known)
+
+    @property
+    def places(self) -> dict[str, list[float]]:
+        """The points that count."""
+        return {name: point for name, point in (self.points | self.placed).items() if point}
+
+    @property
+    def has_mended_landmarks(self) -> bool:
+        return DISC in self.corrected or bool(self.placed)
+
+    def all_findings(self) -> Findings:
+        """What the model said of its landmarks does not hold for a person's."""
+        findings = self.findings
+        if self.has_mended_landmarks and ANATOMY in findings:
+            findings = findings | {ANATOMY: Findings(flags=findings[ANATOMY].flags)}
+        return Findings.joined(findings[step] for step in STEPS if step in findings)
 
     def outdate(self, *steps: str) -> None:
         """Those of them that have been done are to be done again."""
@@ -94,6 +111,8 @@ class Record:
     size: int = 0  # of those bytes
     listings: dict[str, Listing] = field(default_factory=dict)  # by input, the latest last
     typed: dict[str, str] = field(default_factory=dict)  # cells that a person put into the table
+    reviewed: dict[str, str] = field(default_factory=dict)  # the cells of a decision in review, which override others
+    history: list[dict[str, Any]] = field(default_factory=list)  # the changes in review that can be undone
     is_retired: bool = False
     fault: str = ""  # of the photograph
     result: Result | None = None

@@ -20,7 +20,7 @@ from retina_monai.store.folder import ResultFolder, is_format_1
 from retina_monai.store.following import Plan, follow
 from retina_monai.store.lock import locked
 from retina_monai.store.names import DATABASE, RETIRED, RUN_FILE, TABLE_FILE, TRANSIT
-from retina_monai.store.record import ANATOMY, SEGMENTATION, Record
+from retina_monai.store.record import ANATOMY, SEGMENTATION, Record, Stamp
 from retina_monai.store.runs import (
     Maker,
     describe,
@@ -31,11 +31,12 @@ from retina_monai.store.runs import (
     read_run,
     write_run,
 )
-from retina_monai.store.stamps import output_stamp
-from retina_monai.store.table import Summary
+from retina_monai.store.stamps import output_stamp, photograph_stamp
+from retina_monai.store.table import Pace, Summary
 
 SAVE_EVERY_SECONDS = 1
 HELD = {SEGMENTATION: "results", ANATOMY: "arteries and veins"}
+CELLS = "cells"  # what is owed when people's cells alone have changed
 
 logger = logging.getLogger(__name__)
 
@@ -65,14 +66,21 @@ class Store(ResultFolder):
         self.next_id: int = facts.get("next_id", max(self.records, default=0) + 1)
         self.owed: dict[str, bool] = facts.get("owed", {"table": True})  # what `publish` has yet to do
         self._settle(list((self.root / TRANSIT).iterdir()))
-        self._save_typed()
+        self._table_stamp: Stamp = []  # as it was when it was last read
+        self.save_typed()
         changed = [record for record in self.records.values() if has_changed_files(self.root, record)]
         self.keep(map_in_threads(self._noticed, changed, "Checking"))
 
-    def _save_typed(self) -> None:
-        edition, changed = self.edition, self.read_typed()
-        if self.edition is not edition:
-            self.save(changed, edition=vars(self.edition))
+    def save_typed(self) -> list[Record]:
+        """Take in the table if someone has saved it, and return the records that this changed."""
+        with self.database.lock:
+            if (stamp := photograph_stamp(str(self.root / TABLE_FILE))) == self._table_stamp:
+                return []
+            edition, changed = self.edition, self.read_typed()
+            if self.edition is not edition:
+                self.save(changed, edition=vars(self.edition))
+            self._table_stamp = stamp
+            return changed
 
     def _noticed(self, record: Record) -> Update:
         draft = Draft(self.root, record)
@@ -169,20 +177,25 @@ class Store(ResultFolder):
         faults = transit.settle(self.root, paths, self.records)
         self.save([replace(self.records[number], fault=fault) for number, fault in faults.items()])
 
-    def save(self, records: list[Record], **more: Any) -> None:
+    def save(self, records: list[Record], *, owing: str = "table", **more: Any) -> None:
+        """With `owing=CELLS`, nothing has changed that `segments.csv` shows."""
         if records or more:
-            self.owed["table"] = True
-            self.database.save(records, owed=self.owed, **more)
-            self.records |= {record.id: record for record in records}
+            with self.database.lock:
+                self.owed = self.owed | {owing: True}  # a new dictionary, which `publish` tells from the one it pays
+                self.database.save(records, owed=self.owed, **more)
+                self.records |= {record.id: record for record in records}
 
     @collecting_paused()
-    def publish(self) -> Summary:
-        """Write the table and the other files that are drawn from the records."""
-        self._save_typed()
-        if self.owed or not publishing.is_current(self):
-            publishing.publish(self, forget=self.owed.get("forgetting", False))
-            self.owed = {}
-            self.database.save(owed=self.owed)
+    def publish(self, pace: Pace = iter) -> Summary:
+        """Write the table and the other files that are drawn from the records, which a thread may go on saving."""
+        self.save_typed()
+        if (owed := self.owed) or not publishing.is_current(self):
+            forget, with_segments = owed.get("forgetting", False), owed.keys() != {CELLS}
+            publishing.publish(self, forget=forget, with_segments=with_segments, pace=pace)
+            with self.database.lock:
+                if self.owed is owed:
+                    self.owed = {}
+                    self.database.save(owed=self.owed)
         write_run(self.root, describe(self.listed(), self.makers, self.options))
         return Summary(self.root / TABLE_FILE, Counter(self.edition.statuses))
 

@@ -2,9 +2,10 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from retina_monai import anatomy
 from retina_monai.core.columns import Row
@@ -19,14 +20,17 @@ from retina_monai.store.record import STEPS, Record
 
 LEADING = ("input", "status", "message", "mask", "flags")
 ALWAYS = ("edited", "decision")
-FROM_PEOPLE = ("decision", "eye", "camera")  # ours, but a table or a person may fill them
+REVIEWED = DECISION, REASON, REVISION = ("decision", "decision_reason", "decision_revision")
+FROM_PEOPLE = (*REVIEWED, "eye", "camera")  # ours, but a table or a person may fill them
 ABOUT_THE_IMAGE = ("eye", "camera", "duplicate_of", "fov_diameter_px", "um_per_px", "um_per_px_source")
 OWN_COLUMNS = dict.fromkeys(
-    [*LEADING, *ALWAYS, *ABOUT_THE_IMAGE, *quality.COLUMNS, *anatomy.COLUMNS, *EYE_COLUMNS, "made_by"]
+    [*LEADING, *ALWAYS, *REVIEWED, *ABOUT_THE_IMAGE, *quality.COLUMNS, *anatomy.COLUMNS, *EYE_COLUMNS, "made_by"]
 )
 PATHS = ("input", "mask", "duplicate_of")
 SIDES: dict[str | None, str] = {"L": "left", "R": "right"}
 UNFINISHED = "the run stopped before this photograph; give the same command again"
+
+Pace = Callable[[Iterable[Any]], Iterable[Any]]  # passes a long loop's items on, and may wait between them
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,16 @@ def row_of(record: Record, makers: Mapping[str, str], *, with_typed: bool = True
     if not result or record.fault or result.fault:
         row = failure(record.fault or (result.fault if result else UNFINISHED))
     else:
-        row = verdict(Findings.joined(result.findings[step] for step in STEPS if step in result.findings))
+        row = verdict(result.all_findings())
         row["mask"] = f"{record.stem}_{VESSELS}{result.suffix}"
         row["made_by"] = "; ".join(makers[result.makers[step]] for step in STEPS if step in result.makers)
-    if result and result.corrected:
-        row["edited"] = " ".join(layer for layer in LAYERS if layer in result.corrected)
+    if result and (result.corrected or result.placed):
+        row["edited"] = " ".join([*(layer for layer in LAYERS if layer in result.corrected), *result.placed])
     row["input"] = record.input
     add_cells(row, record.cells, "cohort_")
     if with_typed:
         add_cells(row, record.typed, "typed_")
+    row |= record.reviewed if with_typed else dict.fromkeys(record.reviewed)
     if (found := SIDES.get(row.get("eye_found"))) and normal_eye(row.get("eye") or "") not in ("", found):
         message = f"it is said to be a {normal_eye(row['eye'])} eye, but looks like a {found} one"
         row["status"], row["flags"] = "flagged", f"{row['flags']} wrong_eye".strip()
@@ -106,8 +111,8 @@ def columns_of(rows: Iterable[Row]) -> list[str]:
     ]
 
 
-def write_rows(path: Path, rows: list[Row]) -> None:
-    write_table(path, columns_of(rows), with_inert_paths(rows))
+def write_rows(path: Path, rows: list[Row], pace: Pace = iter) -> None:
+    write_table(path, columns_of(pace(rows)), with_inert_paths(pace(rows)))
 
 
 def read_rows(path: Path) -> Iterator[dict[str, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from retina_monai.core.columns import Row
 from retina_monai.errors import InputError
 from retina_monai.io.tables import FORMULA_STARTS, read_table
-from retina_monai.store.table import FROM_PEOPLE, OWN_COLUMNS, as_key
+from retina_monai.store.table import FROM_PEOPLE, OWN_COLUMNS, REVISION, as_key
 
 GUARDED = tuple("'" + start for start in FORMULA_STARTS)
 
@@ -42,6 +42,11 @@ def read_typed(table: Path, edition: Edition, given: Callable[[int], Row]) -> It
         if found.setdefault(number, typed) != typed:
             raise InputError(f"{table}, line {line}: '{row['input']}' is there twice, with other cells; keep one")
     yield from found.items()
+
+
+def has_seen(cells: dict[str, str], reviewed: dict[str, str]) -> bool:
+    """Whether a row's cells were typed into a table that already showed its latest decision in review."""
+    return cells.get(REVISION, "").partition(".")[0] == reviewed[REVISION]  # pandas writes 1 as 1.0
 
 
 def is_readable(table: Path) -> bool:

@@ -90,7 +90,7 @@ class Deriver:
         result.fault = ""
 
     def _write(self, draft: Draft) -> None:
-        self._write_masks(draft)
+        self.write_masks(draft)
         self._write_overlay(draft)
         if not draft.is_current(PROBABILITY, _shown(draft.result, PROBABILITY)):
             draft.result.files.pop(PROBABILITY, None)
@@ -112,7 +112,7 @@ class Deriver:
         )
         return {} if values["um_per_px_source"] == "table" or scale.items() <= values.items() else scale
 
-    def _write_masks(self, draft: Draft) -> None:
+    def write_masks(self, draft: Draft) -> None:
         result = draft.result
         result.suffix = self.wishes.suffix or result.suffix
         layers = [layer for layer in LAYERS if result.mask(layer)]
@@ -161,7 +161,7 @@ def _shown(result: Result, ending: str) -> str:
         return result.mask(layer)
     if ending == PROBABILITY:
         return result.proposed[VESSELS]
-    return " ".join([result.state, *map(str, result.points.values()), *["zones"] * bool(result.zones)])
+    return " ".join([result.state, *map(str, result.places.values()), *["zones"] * bool(result.zones)])
 
 
 def _encode(draft: Draft, layer: str, suffix: str) -> bytes:

@@ -5,7 +5,7 @@ from retina_monai.anatomy.landmarks import with_reasons
 from retina_monai.core.case import Point
 from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import ARTERIES, DISC, LAYERS, VEINS, VESSELS, Layers
-from retina_monai.measure import measure_eye
+from retina_monai.measure import EyeMeasurements, measure_eye
 from retina_monai.store import Draft
 from retina_monai.store.record import ANATOMY, DIVISION, LANDMARKS, MEASUREMENTS, PROVISIONAL, SEGMENTATION, Result
 
@@ -15,7 +15,7 @@ def layers_of(draft: Draft) -> Layers:
 
 
 def points_of(result: Result) -> dict[str, Point]:
-    return {name: (x, y) for name, (x, y) in result.points.items()}
+    return {name: (x, y) for name, (x, y) in result.places.items()}
 
 
 def is_behind(result: Result) -> bool:
@@ -49,11 +49,7 @@ def _needs_landmarks(result: Result) -> bool:
 def _landmarks(draft: Draft) -> Findings:
     result = draft.result
     found = describe_landmarks(draft.layer(DISC), points_of(result).get("fovea"), result.fov)
-    model = result.findings.get(ANATOMY, Findings())
-    if DISC in result.corrected:  # the model's reasons were about its own disc
-        result.findings[ANATOMY] = Findings(flags=model.flags)
-        return found
-    return with_reasons(found, model)
+    return found if result.has_mended_landmarks else with_reasons(found, result.findings.get(ANATOMY, Findings()))
 
 
 def needs_measuring(result: Result, is_wished: bool) -> bool:
@@ -62,15 +58,20 @@ def needs_measuring(result: Result, is_wished: bool) -> bool:
     return (basis if is_wished else basis.removesuffix(PROVISIONAL)) != result.state
 
 
-def measure(draft: Draft) -> None:
+def measurements_of(draft: Draft) -> EyeMeasurements:
     result, photograph = draft.result, draft.photograph
-    found = measure_eye(
+    return measure_eye(
         layers_of(draft),
         field=result.fov,
         fovea=points_of(result).get("fovea"),
         pixels=photograph.pixels if photograph else None,
         um_per_px=result.findings[SEGMENTATION].values["um_per_px"],
     )
+
+
+def measure(draft: Draft) -> EyeMeasurements:
+    result, found = draft.result, measurements_of(draft)
     result.findings[MEASUREMENTS], result.zones = found.findings, [list(zone) for zone in found.zones]
-    result.bases[MEASUREMENTS] = result.state + PROVISIONAL * (photograph is None)
+    result.bases[MEASUREMENTS] = result.state + PROVISIONAL * (draft.photograph is None)
     draft.segments = found.segments
+    return found
