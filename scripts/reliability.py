@@ -1,13 +1,15 @@
-"""How the default bundle's measurements move when a photograph is changed, and whether its flags notice.
+"""Do the measurements follow the eye, and not the photograph? Prints tables in Markdown.
 
-    reliability.py DATA [--split test] [--every 3]
+    reliability.py repeats COHORT.csv    # each column's ICC between two photographs of an eye
+    reliability.py drift FOLDER...       # each column's change when a photograph is changed a little
+    reliability.py flags DATA            # how many photographs the flags catch under graded blur, haze and shadow
 
-The first table is each measurement's mean drift. The second counts, under graded blur, haze and shadow, the
-photographs whose vessel density moved by over 20%, and how many of those were flagged.
+A cohort table says which photographs show one eye by the columns `subject` and `eye`, or `side`.
 """
 
 import argparse
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -15,21 +17,25 @@ import cv2
 import numpy as np
 
 import retina_monai
+from retina_monai.core.prediction import DISC
 from retina_monai.core.threads import progress_bar
-from retina_monai.datasets import scoring_cases, training_cases
+from retina_monai.datasets import scoring_cases
+from retina_monai.inference.segmenter import Segmentation
+from retina_monai.io.files import find_images
 from retina_monai.io.photograph import read_photograph
+from retina_monai.io.tables import read_table
+from retina_monai.measure import EYE_COLUMNS, agreement
 
 SETS = ("CHASE_DB1", "HRF", "STARE", "IOSTAR", "ARIA")
-MEASURES = (
-    "vessel_density",
-    "length_fov",
-    "mean_width_fov",
-    "large_vessel_width_fov",
-    "tortuosity",
-    "fractal_dimension",
-    "junctions",
-)
+# The others are these in other units, or describe the photograph.
+MEASURES = [name for name in EYE_COLUMNS if not name.endswith(("_px", "_um", "_vessels", "_visible", "_method"))]
+CALIBRE_PX = ["crae_px", "crve_px"]
+MOST_DISC_SHARE = 0.165  # of the field's diameter, in a photograph of 45 degrees or more
 Change = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of a photograph, given its field of view
+
+
+def diameter(fov: np.ndarray) -> int:
+    return int(np.count_nonzero(fov.any(axis=0)))
 
 
 def rotate(rgb: np.ndarray, fov: np.ndarray, degrees: float) -> np.ndarray:
@@ -40,14 +46,21 @@ def rotate(rgb: np.ndarray, fov: np.ndarray, degrees: float) -> np.ndarray:
     return cv2.warpAffine(rgb, matrix, (side, side), flags=cv2.INTER_CUBIC)
 
 
+def shrink(rgb: np.ndarray, fov: np.ndarray, pixels: int) -> np.ndarray:
+    return cv2.resize(rgb, None, None, *[pixels / diameter(fov)] * 2, interpolation=cv2.INTER_AREA)
+
+
+def jpeg(rgb: np.ndarray, _: np.ndarray, quality: int) -> np.ndarray:
+    return cv2.imdecode(cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 1)[..., ::-1]
+
+
 def inside(rgb: np.ndarray, fov: np.ndarray, changed: np.ndarray) -> np.ndarray:
     """The eye's optics spoil the retina, and leave the camera's rim as it is."""
     return cv2.copyTo(cv2.convertScaleAbs(changed), fov.view(np.uint8), rgb.copy())
 
 
 def blur(rgb: np.ndarray, fov: np.ndarray, thousandths: float) -> np.ndarray:
-    sigma = thousandths * np.count_nonzero(fov.any(axis=0)) / 1000
-    return inside(rgb, fov, cv2.GaussianBlur(rgb, None, sigma))
+    return inside(rgb, fov, cv2.GaussianBlur(rgb, None, thousandths * diameter(fov) / 1000))
 
 
 def haze(rgb: np.ndarray, fov: np.ndarray, share: float) -> np.ndarray:
@@ -59,12 +72,23 @@ def shadow(rgb: np.ndarray, fov: np.ndarray, depth: float) -> np.ndarray:
     return inside(rgb, fov, rgb * (1 - depth / (1 + np.exp(across))))
 
 
+def crop(rgb: np.ndarray, fov: np.ndarray, disc: np.ndarray) -> np.ndarray:
+    """A round field of two thirds the diameter, as near to centred on the disc as the photograph allows."""
+    radius, depth = diameter(fov) // 3, cv2.distanceTransform(np.pad(fov, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    places = np.argwhere(depth >= min(0.7 * radius, depth.max()))
+    y, x = places[np.linalg.norm(places - np.argwhere(disc).mean(axis=0), axis=1).argmin()]
+    half = radius + 8
+    window = np.pad(rgb, ((half, half), (half, half), (0, 0)))[y : y + 2 * half, x : x + 2 * half]
+    return window * cv2.circle(np.zeros_like(window), (half, half), radius, (1, 1, 1), cv2.FILLED)
+
+
 CHANGES: dict[str, Change] = {
-    "rotated 90°": lambda rgb, _: np.rot90(rgb),
-    "rotated 30°": partial(rotate, degrees=30),
-    "mirrored": lambda rgb, _: rgb[:, ::-1],
-    "enlarged 1.5 times": lambda rgb, _: cv2.resize(rgb, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC),
-    "blur 1": partial(blur, thousandths=1),
+    "blur": partial(blur, thousandths=1.5),
+    "700 px": partial(shrink, pixels=700),
+    "JPEG": partial(jpeg, quality=80),
+    "haze": partial(haze, share=0.3),
+    "darker": lambda rgb, _: np.uint8(255 * (np.arange(256) / 255) ** 1.2 + 0.5).take(rgb),
+    "turned": partial(rotate, degrees=30),
 }
 DAMAGE: dict[str, Change] = {
     **{f"blur {size}": partial(blur, thousandths=size) for size in (2, 3, 5, 8)},
@@ -73,32 +97,90 @@ DAMAGE: dict[str, Change] = {
 }
 
 
+def measured(result: Segmentation, names: list[str]) -> np.ndarray:
+    return np.array([*map(result.measure().values.get, names)], float)
+
+
+def print_table(titles: list[str], rows: Iterable[Iterable[object]]) -> None:
+    for row in (titles, ["---"] * len(titles), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+
+
+def repeats(cohort: Path) -> None:
+    """Over the eyes with two photographs, neither of them flagged; and again over every second person's."""
+    eyes = defaultdict(list)
+    for row in read_table(cohort, ["path", "subject", "eye", "side"]).values():
+        eyes[row["subject"], row.get("eye") or row["side"]].append(cohort.parent / row["path"])
+    twice = {eye: paths for eye, paths in eyes.items() if len(paths) == 2}
+    half, values = sorted({subject for subject, _ in twice})[1::2], {}
+    for eye, paths in progress_bar("Eyes", twice.items()):
+        results = [retina_monai.segment(path, anatomy=True) for path in paths]
+        if not any(result.quality.flags for result in results):
+            values[eye] = [measured(result, MEASURES) for result in results]
+    pairs, in_half = np.array([*values.values()]).T, np.array([subject in half for subject, _ in values])
+
+    def cells(name: str, pair: np.ndarray) -> list[object]:
+        whole, change = agreement(*pair), np.nanmean(abs(pair[0] - pair[1]) / pair.mean(axis=0))
+        iccs = (f"{found.icc or 0:.2f}" for found in (whole, agreement(*pair[:, in_half])))
+        return [f"`{name}`", whole.n, *iccs, f"{100 * change:.1f}"]
+
+    print(f"{len(values)} of {len(twice)} eyes have two unflagged photographs.\n")
+    print_table(["column", "eyes", "ICC", "ICC in half", "difference, %"], map(cells, MEASURES, pairs))
+
+
+def drift(photographs: list[Path]) -> None:
+    """The mean change in per cent, without its sign. The crop compares only what is measured around the disc."""
+    names, drifts = MEASURES + CALIBRE_PX, defaultdict(list)
+    is_local = np.array([name.startswith(("crae", "crve", "avr")) or name.endswith("_zone_c") for name in names])
+    for path in progress_bar("Photographs", photographs):
+        plain = retina_monai.segment(rgb := read_photograph(path).pixels, anatomy=True)
+        before, changes = measured(plain, names), dict(CHANGES)
+        if 0 < 2 * np.sqrt(plain.layers[DISC].sum() / np.pi) < MOST_DISC_SHARE * diameter(plain.fov):
+            changes["30° crop"] = partial(crop, disc=plain.layers[DISC])
+        for name, change in changes.items():
+            moved = abs(measured(retina_monai.segment(change(rgb, plain.fov), anatomy=True), names) / before - 1)
+            compares = is_local if name not in CHANGES else ~np.isin(names, CALIBRE_PX * (name == "700 px"))
+            drifts[name].append(np.ma.masked_invalid(np.where(compares, moved, np.nan)))
+    means = [100 * np.ma.mean(np.ma.stack(found), axis=0).filled(np.nan) for found in drifts.values()]
+    print(f"{len(photographs)} photographs, of which {len(drifts.get('30° crop', []))} were cropped.\n")
+    rows = zip(names, np.transpose(means), strict=True)
+    print_table(
+        ["column", *drifts], ([f"`{name}`", *(f"{x:.1f}" * (x >= 0) for x in row.tolist())] for name, row in rows)
+    )
+
+
+def flags(photographs: list[Path]) -> None:
+    """The photographs whose vessel density moved by over 20%, and how many of those were flagged."""
+    counts = {name: np.zeros(3, int) for name in DAMAGE}
+    for path in progress_bar("Photographs", photographs):
+        plain = retina_monai.segment(rgb := read_photograph(path).pixels)
+        before = measured(plain, ["vessel_density"])
+        for name, change in DAMAGE.items():
+            result = retina_monai.segment(change(rgb, plain.fov))
+            has_moved = not abs(measured(result, ["vessel_density"]) / before - 1) <= 0.2
+            counts[name] += has_moved, has_moved and bool(result.quality.flags), bool(result.quality.flags)
+    print(f"{len(photographs)} photographs.\n")
+    titles = ["damage", "density moved", "of those, flagged", "flagged in all"]
+    print_table(titles, ([name, *found] for name, found in counts.items()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--split", choices=["train", "test"], default="test")
-    parser.add_argument("--every", type=int, default=3, help="take every nth photograph of each set")
+    parser.add_argument("what", choices=["repeats", "drift", "flags"])
+    parser.add_argument("sources", type=Path, nargs="+")
+    parser.add_argument("--every", type=int, default=3, help="take every nth photograph, for drift and flags")
     arguments = parser.parse_args()
-    find = scoring_cases if arguments.split == "test" else training_cases
-    cases = [case for name in SETS for case in find(arguments.data / name)[:: arguments.every]]
-    drifts: dict[str, list[np.ndarray]] = {name: [] for name in CHANGES | DAMAGE}
-    flagged: dict[str, list[bool]] = {name: [] for name in drifts}
-    for case in progress_bar("Photographs", cases):
-        rgb = read_photograph(case.image).pixels
-        plain = retina_monai.segment(rgb)
-        before = np.array([*map(plain.measure().values.get, MEASURES)], float)
-        for name, change in (CHANGES | DAMAGE).items():
-            result = retina_monai.segment(change(rgb, plain.fov))
-            drifts[name].append(np.abs(np.array([*map(result.measure().values.get, MEASURES)], float) / before - 1))
-            flagged[name].append(bool(result.quality.flags))
-
-    print(f"Mean drift in per cent, over {len(cases)} photographs\n\n| change |", " | ".join(MEASURES), "|")
-    for name in [*CHANGES, "blur 2", "blur 3"]:
-        print(f"| {name} |", " | ".join(f"{100 * drift:.1f}" for drift in np.nanmean(drifts[name], axis=0)), "|")
-    print("\n| damage | density moved | of those, flagged | flagged in all |")
-    for name in DAMAGE:
-        moved = ~(np.array(drifts[name])[:, 0] <= 0.2)
-        print(f"| {name} | {moved.sum()} | {(moved & flagged[name]).sum()} | {sum(flagged[name])} |")
+    sources, every = arguments.sources, arguments.every
+    if arguments.what == "repeats":
+        repeats(sources[0])
+    elif arguments.what == "drift":
+        drift(
+            [path for source in sources for path in (sorted(find_images(source)) if source.is_dir() else [source])][
+                ::every
+            ]
+        )
+    else:
+        flags([case.image for name in SETS for case in scoring_cases(sources[0] / name)[::every]])
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ LONGEST_STEP = np.array([0.1, 0.2, 0.3, 0.1, 0.4, 0.1, np.inf, np.inf, np.inf])
 # The means that a photograph's profiles share. The reflex has one for each kind of vessel: arteries shine more.
 KINDS = (ARTERIES, VEINS, VESSELS)
 SHARED = (WIDTH, BLUR, FLATNESS, REFLEX_WIDTH, REFLEX, REFLEX, REFLEX)
-USUAL = np.array([0, 0, 0.2, 0.18, 0.25, 0.1, 0.17])
+USUAL = np.array([0, 0, 0.2, 0.18, 0.29, 0.12, 0.2])
 SHARED_SPREAD = np.array([0.3, 1, 0.45, 0.15, 0.2, 0.2, 0.2])  # between photographs
 # Noise averages out over many profiles, but what the model fails to describe does not. The more of the residual
 # that is after the free rounds, the more each profile holds the shared means to the usual, with this spread.

@@ -116,7 +116,7 @@ def by_eye(masks: list[OwnMask | OtherMask]) -> list[OwnMask | OtherMask]:
     for mask in masks:
         if isinstance(mask, OtherMask):
             eyes[mask.below, eye_of(mask.id)].append((layer_of(mask.id), mask.path))
-    gathered = {}
+    gathered: dict[Path, tuple[tuple[str, Path], ...]] = {}
     for files in eyes.values():
         first = min((layer for layer, _ in files), key=LAYERS.index)
         others = [file for file in files if file[0] != first]
