@@ -30,11 +30,13 @@ LONGEST_STEP = np.array([0.1, 0.2, 0.3, 0.1, 0.4, 0.1, np.inf, np.inf, np.inf])
 # The means that a photograph's profiles share. The reflex has one for each kind of vessel: arteries shine more.
 KINDS = (ARTERIES, VEINS, VESSELS)
 SHARED = (WIDTH, BLUR, FLATNESS, REFLEX_WIDTH, REFLEX, REFLEX, REFLEX)
-USUAL = np.array([0, 0, 0.2, 0.18, 0.29, 0.12, 0.2])
+USUAL = np.array([0, 0, 0.2, 0.18, 0.37, 0.12, 0.2])
 SHARED_SPREAD = np.array([0.3, 1, 0.45, 0.15, 0.2, 0.2, 0.2])  # between photographs
 # Noise averages out over many profiles, but what the model fails to describe does not. The more of the residual
 # that is after the free rounds, the more each profile holds the shared means to the usual, with this spread.
 MISFIT_SPREAD = np.array([0.5, 10, 0.04, 0.015, 0.01, 0.01, 0.01])
+USUAL_MISFIT = 0.15  # nearly every photograph of an eye has more
+REFLEX_GROWTH = 0.33  # in arteries, with the logarithm of their width
 NEGLIGIBLE = 0.0015  # a residual of this share of the vessel's depth
 CHANCE = 0.6  # the misfit that one profile shows by chance
 
@@ -64,6 +66,7 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
     takes[:, SHARED, range(len(SHARED))] = 1
     takes[:, REFLEX, -len(KINDS) :] = kind[:, None] == KINDS
     shared, found = usual, takes @ usual
+    own = np.zeros_like(found)  # what is expected of each profile beyond the means
     linear = _slopes(found, profiles)[:, DEPTH:] * weight[:, None]
     found[:, DEPTH:] = np.linalg.solve(linear @ linear.swapaxes(1, 2), linear @ seen[..., None])[..., 0]
 
@@ -78,17 +81,18 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
         noise = (squares + negligible) / samples
         noise = NOISE_FACTOR * (noise + np.median(noise))
         covariance = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) / noise[:, None, None] + np.diag(precision))
-        gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - takes @ shared)
+        gradient = (slopes @ residual[..., None])[..., 0] / noise[:, None] - precision * (found - takes @ shared - own)
         step = (covariance @ gradient[..., None])[..., 0]
 
         if done == FREE_ROUNDS:
             misfit = max(0, 1 - np.median((grain + negligible) / squares) - CHANCE / np.sqrt(len(seen)))
+            own[:, REFLEX] = min(1, misfit / USUAL_MISFIT) * _reflex_by_width(profiles.mask_width, kind)
             hold += takes.sum(axis=(0, 1)) * (misfit / MISFIT_SPREAD) ** 2
 
         # The shared means' step, given how each profile will follow it: a Schur complement.
         follows = covariance @ ties
         stiffness = np.tensordot(ties, takes - follows, ((0, 1), (0, 1))) + np.diag(hold)
-        pull = np.tensordot(found + step - takes @ shared, ties) - hold * (shared - usual)
+        pull = np.tensordot(found + step - takes @ shared - own, ties) - hold * (shared - usual)
         shared_step = _shortened(np.linalg.solve(stiffness, pull), LONGEST_STEP[list(SHARED)])
         found += _shortened(step + follows @ shared_step, LONGEST_STEP)
         shared = shared + shared_step
@@ -96,6 +100,11 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
     is_dark = found[:, DEPTH] > LEAST_DEPTH * np.sqrt(covariance[:, DEPTH, DEPTH])
     error = np.where(is_dark, np.sqrt(covariance[:, WIDTH, WIDTH]), np.inf)
     return profiles.mask_width * np.exp(found[:, WIDTH]), error
+
+
+def _reflex_by_width(width: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """Wide arteries shine more than thin ones. Once blur has hidden that, it would pass for width."""
+    return REFLEX_GROWTH * np.log(width / np.percentile(width, 90)).clip(-1, 0.3) * (kind == ARTERIES)
 
 
 def _differences(samples: np.ndarray) -> np.ndarray:
