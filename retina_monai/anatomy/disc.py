@@ -9,7 +9,7 @@ from retina_monai.core.field import FieldOfView
 
 DIAMETERS = (0.04, 0.45)  # of the field's
 LEAST_SEEN = 0.4  # of the outline
-LEAST_CERTAINTY = 0.7  # the mean probability inside
+LEAST_CERTAINTY = 0.65  # the mean probability inside
 MOST_RIVALRY = 0.5  # the next candidate's size beside the first's
 
 

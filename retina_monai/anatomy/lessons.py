@@ -67,8 +67,7 @@ def stack(labelled: dict[int, Lesson], taught: dict[int, Lesson], fov: np.ndarra
     inside = to_cells(fov)
     targets, weights = np.zeros((2, maps.MAP_COUNT, *inside.shape), np.float32)
     for index, (target, weight) in taught.items():
-        if index != maps.ARTERY or index not in labelled:
-            targets[index], weights[index] = target, weight
+        targets[index], weights[index] = target, weight
     for index, (target, weight) in labelled.items():
         is_known = (np.asarray(weight) > 0) | (weights[index] == 0)
         np.copyto(targets[index], target, where=is_known)

@@ -8,7 +8,7 @@ import numpy as np
 from retina_monai.core.field import FieldOfView
 
 HARMONICS = np.arange(1, 6)
-STIFFNESS = 2e-4 * (HARMONICS**2 - 1) ** 2 + 1e-6  # against bending, so that an unseen part is nearly a circle's
+STIFFNESS = 2e-3 * (HARMONICS**2 - 1) ** 2 + 1e-6  # against bending, so that an unseen part is nearly a circle's
 ANGLES = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 LEAST_POINTS = 12
 RIM_MARGIN = 0.006  # of the field's diameter: an edge this close to the rim or the frame is theirs, not the disc's

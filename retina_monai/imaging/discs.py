@@ -10,19 +10,21 @@ from retina_monai.imaging.camera import smooth_noise
 def restyle_disc(image: np.ndarray, disc: np.ndarray, random: RandomState) -> np.ndarray:
     """`disc` is the label, from 0 to 1, and must not be empty."""
     radius = float(np.sqrt(disc.sum() / np.pi))
-    return (_dark if random.rand() < 0.55 else _atrophy)(image, disc, radius, random)
+    return (_dark if random.rand() < 0.6 else _atrophy)(image, disc, radius, random)
 
 
 def _dark(image: np.ndarray, disc: np.ndarray, radius: float, random: RandomState) -> np.ndarray:
     """Darker than the retina, as a scanning laser shows it, at times with a cup that stays bright."""
-    soft = cv2.GaussianBlur(disc, None, random.uniform(1, 4))
+    soft = cv2.GaussianBlur(disc, None, random.uniform(1.5, 7))
     around = cv2.blur(disc, (int(radius) + 1,) * 2)
     ring = around * (1 - disc) + 1e-6
     glow = np.array([(plane * disc).sum() / disc.sum() / ((plane * ring).sum() / ring.sum() + 1) for plane in image])
-    factor = random.uniform(0.3, 0.9) * np.exp(random.uniform(-0.15, 0.15, 3)) / np.maximum(glow, 1)
+    factor = random.uniform(0.45, 0.97) ** np.array([1, *[random.uniform(0.2, 1.1)] * 2]) / np.maximum(glow, 1)
     depth = soft * (1 - random.uniform(0, 0.9) * around**12 * (random.rand() < 0.5))
-    depth *= 1 + random.uniform(0, 0.25) * smooth_noise(random, disc.shape, random.uniform(5, 25))
-    return np.exp(np.log(factor).astype(np.float32)[:, None, None] * depth)
+    depth *= 1 + random.uniform(0, 0.35) * smooth_noise(random, disc.shape, random.uniform(5, 25))
+    sheen = cv2.blur(around, (3 * int(radius) + 1,) * 2) * (1 - soft) * (1 + 0.6 * smooth_noise(random, disc.shape, 30))
+    tint = random.uniform(0, 0.8) * np.array([0.4, 1, 1])  # the nerve fibres around it shine
+    return np.exp(np.tensordot(np.float32([np.log(factor), tint]).T, [depth, sheen], 1))
 
 
 def _atrophy(image: np.ndarray, disc: np.ndarray, radius: float, random: RandomState) -> np.ndarray:

@@ -10,13 +10,11 @@ import numpy as np
 from retina_monai.anatomy import lessons
 from retina_monai.anatomy.division import apply_kinds
 from retina_monai.anatomy.maps import CELL_PX, DISC, to_cells
-from retina_monai.bundle.locate import find_bundle
-from retina_monai.bundle.workflow import open_workflow
 from retina_monai.core.case import Case
 from retina_monai.core.threads import map_in_threads
 from retina_monai.datasets import find_photographs, training_cases
 from retina_monai.datasets.labelled import Sources
-from retina_monai.inference import Anatomist, Segmenter
+from retina_monai.inference import Anatomist
 from retina_monai.training.data import TrainingData
 from retina_monai.training.validation import Validation, dice, side_by_side
 from retina_monai.transforms.planes import Item, as_array
@@ -24,11 +22,6 @@ from retina_monai.transforms.planes import Item, as_array
 DISC_DIAMETER = 0.15  # of the field's, roughly
 
 logger = logging.getLogger(__name__)
-
-
-def vessel_segmenter(*, bundle: str, device: object) -> Segmenter:
-    """Whose masks the network learns to divide."""
-    return open_workflow(find_bundle(bundle), "inference", {"device": device}).parser.get_parsed_content("segmenter")
 
 
 class AnatomyData(TrainingData):
