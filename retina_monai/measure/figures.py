@@ -18,8 +18,8 @@ ZONE_SMOOTHING = 0.035  # in disc diameters, so that it is the same on the retin
 class Region:
     """The whole photograph, with lengths in field diameters, or a disc's zone C, with lengths in its diameters."""
 
-    def __init__(self, graph: Graph, disc: Disc | None = None) -> None:
-        self.graph, self.disc = graph, disc
+    def __init__(self, graph: Graph, skeletons: dict[str, np.ndarray], disc: Disc | None = None) -> None:
+        self.graph, self.skeletons, self.disc = graph, skeletons, disc
         self.unit, self.largest_box, smoothing = float(FIELD), BOX_SIZES[-1], float(SMOOTHING)
         if disc:
             self.unit = self.largest_box = disc.diameter
@@ -30,7 +30,8 @@ class Region:
         return float(self.graph.points.length[self._holds(self.graph.points, kinds)].sum() / self.unit)
 
     def fractal_dimension(self, kinds: list[str]) -> float | None:
-        xy = self.graph.points.xy[self._holds(self.graph.points, kinds)] * BOX_SIZES[-1] / self.largest_box
+        xy = np.concatenate([self.skeletons.get(kind, []) for kind in kinds])
+        xy = (xy[self.disc.holds(ZONE_C, xy)] if self.disc else xy) * BOX_SIZES[-1] / self.largest_box
         return fractal_dimension(np.column_stack([xy.real, xy.imag])) if len(xy) else None
 
     def shape(self, kinds: list[str]) -> Row:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from retina_monai.measure.centrelines import STEP
 from retina_monai.measure.profiles import ACROSS, Profiles, fit_widths
 from retina_monai.measure.segments import Points, Segments, bounds
 
@@ -79,11 +80,22 @@ def _sample(
     starts = bounds(piece[usable])[:, 0]
     seen = _at(rays, pixels, cv2.INTER_LINEAR)[usable, :, 1].astype(np.float32)
     mean = np.add.reduceat(seen, starts) / sections[:, None]
-    signs = np.resize([1, -1], (len(seen), 1))
+    signs = np.resize(_alternating(STEP / scale), (len(seen), 1))
     grain = np.add.reduceat((seen - mean.repeat(sections, axis=0)) * signs, starts) / sections[:, None]
     free, x = np.minimum.reduceat(free[usable], starts), reach[sampled, None] * ACROSS
     weight = np.minimum(free[:, :1] + x, free[:, 1:] - x).clip(0, 1)
     return sampled, Profiles(mean, grain, weight, reach[sampled], width[sampled]), sections
+
+
+def _alternating(step_px: float) -> np.ndarray:
+    """Weights for a piece's cross-sections, under which the vessel cancels, and noise sums to what it does under ones.
+
+    Cross-sections under two pixels apart are interpolated from the same pixels, and share their noise.
+    """
+    signs = np.resize(np.repeat([1, -1], np.clip(round(2 / step_px), 1, PIECE // 2)), PIECE)
+    apart = step_px * abs(np.arange(PIECE) - np.arange(PIECE)[:, None])
+    shared = (2 - apart).clip(min=0) ** 3 - 4 * (1 - apart).clip(min=0) ** 3  # the overlap of two linear kernels
+    return signs * np.sqrt(shared.sum() / (signs @ shared @ signs))
 
 
 def _at(rays: np.ndarray, image: np.ndarray, interpolation: int) -> np.ndarray:

@@ -38,7 +38,7 @@ MISFIT_SPREAD = np.array([0.5, 10, 0.04, 0.015, 0.01, 0.01, 0.01])
 USUAL_MISFIT = 0.15  # nearly every photograph of an eye has more
 REFLEX_GROWTH = 0.33  # in arteries, with the logarithm of their width
 NEGLIGIBLE = 0.0015  # a residual of this share of the vessel's depth
-CHANCE = 0.6  # the misfit that one profile shows by chance
+CHANCE = 1.2  # the misfit that one profile shows by chance
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Profiles:
     """Each is the mean of a few cross-sections in a row."""
 
     brightness: np.ndarray  # (profiles, SAMPLES)
-    grain: np.ndarray  # its noise alone: the same mean, with every other cross-section negated
+    grain: np.ndarray  # its noise alone: the same mean, with every other run of cross-sections negated
     weight: np.ndarray  # 0 where a sample is near another vessel, or off the retina
     reach: np.ndarray  # from the centreline to either end
     mask_width: np.ndarray
@@ -86,7 +86,7 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
 
         if done == FREE_ROUNDS:
             misfit = max(0, 1 - np.median((grain + negligible) / squares) - CHANCE / np.sqrt(len(seen)))
-            own[:, REFLEX] = min(1, misfit / USUAL_MISFIT) * _reflex_by_width(profiles.mask_width, kind)
+            own[:, REFLEX] = min(1, misfit / USUAL_MISFIT) ** 2 * _reflex_by_width(profiles.mask_width, kind)
             hold += takes.sum(axis=(0, 1)) * (misfit / MISFIT_SPREAD) ** 2
 
         # The shared means' step, given how each profile will follow it: a Schur complement.

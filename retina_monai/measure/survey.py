@@ -20,6 +20,7 @@ class Survey:
     scale: float  # grid pixels to one pixel of the file
     disc: Disc | None = None  # in the file's pixels
     graph: Graph | None = None
+    skeletons: dict[str, np.ndarray] = field(default_factory=dict)  # of the graph's layers, uncut, off the disc
     width_method: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -55,6 +56,7 @@ def survey_eye(
         survey.notes.append("no vessel could be followed")
         return survey
 
+    survey.skeletons = {kind: _skeleton(one, survey.disc_on_grid) for kind, one in tracings.items()}
     survey.width_method = "mask"
     if pixels is not None:
         obstacles = masks[VESSELS] if fov is None else masks[VESSELS] | ~fov
@@ -64,6 +66,11 @@ def survey_eye(
             survey.notes.append("widths are the mask's, as the photograph shows too few of its vessels as dark lines")
     survey.graph = build_graph(segments, survey.disc_on_grid)
     return survey
+
+
+def _skeleton(tracing: Tracing, disc: Disc | None) -> np.ndarray:
+    xy = tracing.tree.xy[::2] @ [1, 1j] + tracing.grid.origin
+    return xy[disc.distance(xy) > 0] if disc else xy
 
 
 def _trace_kinds(survey: Survey, diameter_px: float) -> dict[str, Tracing]:

@@ -44,7 +44,7 @@ def graph_findings(survey: Survey, fovea: Point | None, um_per_px: float | None)
 
 
 def _whole(survey: Survey, graph: Graph, groups: Groups, um_per_px: float | None) -> Findings:
-    region, px = Region(graph), FIELD / survey.scale
+    region, px = Region(graph, survey.skeletons), FIELD / survey.scale
     figures = {prefix: region.shape(kinds) for prefix, kinds in groups.items()}
     units = {"px": px, "fov": survey.fov is not None, "um": um_per_px and um_per_px * px}
     for kind, prefix in PREFIXES.items():
@@ -87,7 +87,10 @@ def _zone_c(survey: Survey, graph: Graph, disc: Disc, groups: Groups) -> Finding
     if shares["fov"] < LEAST_VISIBLE_C:
         note = f"the figures of zone C need {LEAST_VISIBLE_C:.0%} of it in view, and {int(100 * shares['fov'])}% is"
         return found | Findings(notes=[note])
-    region, layers = Region(graph, disc.scaled(survey.scale)), {"": VESSELS, "artery_": ARTERIES, "vein_": VEINS}
+    region, layers = (
+        Region(graph, survey.skeletons, disc.scaled(survey.scale)),
+        {"": VESSELS, "artery_": ARTERIES, "vein_": VEINS},
+    )
     figures = {
         prefix: region.shape(kinds)
         | {

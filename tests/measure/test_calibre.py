@@ -65,8 +65,9 @@ def test_too_few_vessels_leave_it_empty_with_the_reason():
 
 
 def test_a_zone_half_out_of_view_leaves_it_empty_with_the_reason():
-    centre = 930 + 500j
+    centre = 925 + 500j
     found = measured(eyes.spokes(eyes.ARTERIES * 2, 5, centre), eyes.spokes(eyes.VEINS * 2, 18, centre), centre)
-    assert found.values["zone_b_visible"] == pytest.approx(0.58, abs=0.02)
+    zone = centre + eyes.DISC * np.sqrt(np.linspace(1, 1.5**2, 50))[:, None] * np.exp(1j * np.radians(np.arange(360)))
+    assert found.values["zone_b_visible"] == pytest.approx(np.mean(abs(zone - eyes.CENTRE) < 500), abs=0.01)
     assert found.values["crae_px"] is found.values["crve_px"] is None
     assert "70% of zone B" in found.message

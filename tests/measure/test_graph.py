@@ -1,11 +1,12 @@
 """The vessel graph and its figures, on drawn shapes."""
 
+import cv2
 import numpy as np
 import pytest
 
 from retina_monai.measure import SEGMENT_COLUMNS, measure_eye
 from tests.measure import eyes
-from tests.measure.shapes import heading
+from tests.measure.shapes import heading, koch_curve, straight
 
 
 def measured(vessels, **options):
@@ -116,3 +117,13 @@ def test_two_branches_whose_trunk_was_called_a_vein_are_not_one_bent_artery():
     arteries = eyes.draw(branches)
     found = measure_eye({"arteries": arteries, "veins": eyes.draw([trunk]) & ~arteries}, field=eyes.field())
     assert found.findings.values["artery_curvature_tortuosity"] < 50  # 500 as one vessel
+
+
+def test_each_kind_has_its_own_fractal_dimension_and_density():
+    koch, line = (
+        cv2.dilate(mask.view(np.uint8), None) > 0 for mask in (koch_curve(1000, 20), straight(1000, 70, 900, 6))
+    )
+    values = measure_eye({"arteries": koch, "veins": line}, field=eyes.field()).findings.values
+    assert values["artery_fractal_dimension"] == pytest.approx(np.log(4) / np.log(3), abs=0.06)
+    assert values["vein_fractal_dimension"] == pytest.approx(1, abs=0.04)
+    assert values["vein_vessel_density"] == pytest.approx(line.sum() / (np.pi * 500**2), rel=0.01)

@@ -38,3 +38,14 @@ def test_a_photograph_without_dark_vessels_leaves_the_masks_widths(picture):
     assert found == pytest.approx(sorted(WIDTHS), rel=0.02)
     assert findings.values["width_method"] == "mask"
     assert "widths are the mask's" in findings.message
+
+
+def test_a_crop_around_the_disc_has_the_calibre_of_the_whole_photograph():
+    arteries, veins = eyes.spokes(eyes.ARTERIES, 3), eyes.spokes(eyes.VEINS, 28)
+    layers, pixels = eyes.layers(arteries, veins), eyes.render(arteries + veins, blur=1.2, reflex=0.3)
+    whole = measure_eye(layers, field=eyes.field(), pixels=pixels).findings.values
+    window = np.s_[160:840, 160:840]
+    field = eyes.field(eyes.CENTRE - (160 + 160j), 667)
+    part = measure_eye({name: mask[window] for name, mask in layers.items()}, field=field, pixels=pixels[window])
+    for name in ("crae_px", "crve_dd"):
+        assert part.findings.values[name] == pytest.approx(whole[name], rel=0.03)
