@@ -16,7 +16,7 @@ MOST_SEGMENTS = 2500  # several times a retina's; more is noise, which has no tr
 SURE_ODDS = 4.0  # no pixel counts for more
 EVIDENCE_LENGTH = 12  # a segment this long counts as one pixel does
 ROUNDS = 12
-PAIR_ODDS, PAIR_REACH, PAIR_SHARE = 0.7, 9, 0.25
+PAIR_ODDS, PAIR_REACH, PAIR_SHARE = 0.7, 9, 0.25  # both kinds this plain and this close, along this much of a segment
 
 
 @dataclass(frozen=True)

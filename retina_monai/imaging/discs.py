@@ -24,7 +24,7 @@ def _dark(image: np.ndarray, disc: np.ndarray, radius: float, random: RandomStat
     depth *= 1 + random.uniform(0, 0.35) * smooth_noise(random, disc.shape, random.uniform(5, 25))
     sheen = cv2.blur(around, (3 * int(radius) + 1,) * 2) * (1 - soft) * (1 + 0.6 * smooth_noise(random, disc.shape, 30))
     tint = random.uniform(0, 0.8) * np.array([0.4, 1, 1])  # the nerve fibres around it shine
-    return np.exp(np.tensordot(np.float32([np.log(factor), tint]).T, [depth, sheen], 1))
+    return np.exp(np.tensordot(np.array([np.log(factor), tint], np.float32).T, [depth, sheen], 1))
 
 
 def _atrophy(image: np.ndarray, disc: np.ndarray, radius: float, random: RandomState) -> np.ndarray:

@@ -9,7 +9,7 @@ from ignite.engine import Events
 
 from retina_monai import processes
 from retina_monai.errors import InputError
-from retina_monai.inference import Anatomist, Segmenter
+from retina_monai.inference.pipeline import Pipeline
 from retina_monai.networks.weights import copy_weights
 from retina_monai.training.trainer import RetinaTrainer
 from retina_monai.transforms.planes import Item
@@ -21,7 +21,7 @@ class Validation:
     With `score_start`, the starting weights are scored too, and stay the best until they are beaten.
     """
 
-    def __init__(self, *, segmenter: Segmenter | Anatomist, data: list[Item], score_start: bool) -> None:
+    def __init__(self, *, segmenter: Pipeline, data: list[Item], score_start: bool) -> None:
         self.segmenter, self.data, self.score_start = segmenter, data, score_start
         self.before: float | None = None
         self.best, self.best_step = -1.0, 0

@@ -26,7 +26,7 @@ class RandViewd(RandomizableTransform):
         self.size, self.zoom, self.landmark_share = size, zoom, landmark_share
 
     def __call__(self, data: Item) -> Item:
-        # Photographs are nearly upright, which tells where the fovea lies; other turns keep vessels from being learnt.
+        # Half stay nearly upright, as that tells where the fovea lies.
         angle = self.R.uniform(0, 360) if self.R.rand() < 0.5 else self.R.uniform(-20, 20)
         stretch = np.exp(self.R.uniform(-0.1, 0.1, 2)) * self.R.choice([-1, 1], 2)
         linear = cv2.getRotationMatrix2D((0, 0), angle, 1 / log_uniform(self.R, *self.zoom))[:, :2] * stretch
