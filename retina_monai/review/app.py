@@ -32,7 +32,7 @@ def create_app(desk: Desk) -> Flask:
 
     @app.url_value_preprocessor
     def known_rows_only(_: str | None, values: Json | None) -> None:
-        if values and values["number"] not in desk.table.rows:
+        if values and values["number"] not in desk.table.places:
             abort(404, "this folder has no such row; reload the page")
 
     @app.get("/")
@@ -50,7 +50,7 @@ def create_app(desk: Desk) -> Flask:
     def cells() -> list[dict[str, str]]:
         with desk.turn():
             numbers = request.args.getlist("id", int)
-            return [desk.table.cells(number) for number in numbers if number in desk.table.rows]
+            return [desk.table.cells(number) for number in numbers if number in desk.table.places]
 
     @app.get("/rows/<int:number>")
     def row(number: int) -> Json:

@@ -12,7 +12,7 @@ from retina_monai.review import history
 from retina_monai.review.changes import CHANGES, Request
 from retina_monai.review.live_table import LiveTable
 from retina_monai.review.opened import Opened
-from retina_monai.store import Draft, Store
+from retina_monai.store import Draft, Record, Store, Update
 from retina_monai.store.draft import has_changed_files
 from retina_monai.store.record import ANATOMY, DIVISION
 from retina_monai.store.store import CELLS
@@ -62,15 +62,17 @@ class Desk:
 
     def open(self, number: int) -> Opened:
         """The row as it is now, with whatever another program has done to its masks."""
-        if has_changed_files(self.store.root, self.store.records[number]):
-            self._derive(number)
+        if has_changed_files(self.store.root, record := self.store.records[number]):
+            self._keep_derived(record, self.deriver(record))
+            self.changed.set()
         row = Opened(self.store.root, self.store.records[number], self._opened.pop(number, None))
         self._opened = dict([*self._opened.items(), (number, row)][-MOST_OPEN:])
         return row
 
     def change(self, number: int, request: Request) -> str:
         """Returns what was done, in words."""
-        self.take_typed()
+        if not self.trouble:
+            self.take_typed()
         row = self.open(number)
         record, action = row.draft.record, str(request.get("action"))
         if request.get("version") != history.version_of(record):
@@ -113,20 +115,22 @@ class Desk:
     def catch_up(self) -> None:
         """Bring the overlays and the tables into line with the records."""
         for number in self.pace(list(self._undrawn)):
-            with self.store.database.lock:
-                if not self.deriver.is_done(self.store.records[number]):
-                    self._derive(number)
-                self._undrawn.remove(number)
+            self._undrawn.remove(number)
+            if not self.deriver.is_done(record := self.store.records[number]):
+                self._keep_derived(record, self.deriver(record))
         with self.store.database.lock:
             self.take_typed()
         self.store.publish(self.pace)
 
-    def _derive(self, number: int) -> None:
-        record = self.store.records[number]
-        self.store.keep([self.deriver(record)])
-        if self.store.records[number] != record:
-            self.table.update(number)
-            self.changed.set()
+    def _keep_derived(self, record: Record, update: Update) -> None:
+        """Unless a request has changed the row meanwhile."""
+        with self.store.database.lock:
+            if self.store.records[record.id] is not record:
+                self.store.drop(update)
+                self._undrawn.add(record.id)
+            else:
+                self.store.keep([update])
+                self.table.update(record.id)
 
 
 def _carry_anatomy_on(draft: Draft, earlier_vessels: str) -> None:

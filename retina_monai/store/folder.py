@@ -12,7 +12,7 @@ from retina_monai.errors import listing
 from retina_monai.store import format1
 from retina_monai.store.database import Database
 from retina_monai.store.names import DATABASE, OUTPUT_ENDING, RECORDS, TABLE_FILE, TRANSIT
-from retina_monai.store.record import Record
+from retina_monai.store.record import Record, Stamp
 from retina_monai.store.runs import FORMAT_KEY, Maker, find_folder, maker_text, read_run
 from retina_monai.store.stamps import content_of
 from retina_monai.store.table import DECISION, REVISION, Pace, row_of, rows_of
@@ -36,6 +36,7 @@ class ResultFolder:
         self.corrections: dict[str, dict[str, str]] = facts.get("corrections", {})  # by pixel hash, then by layer
         has_come = facts.get("next_edition") and not (root / STAGED_TABLE).exists()
         self.edition = Edition(**facts.get("next_edition" if has_come else "edition", {}))
+        self.table_stamp: Stamp = []  # as the table was when it was last read or written
 
     @classmethod
     @contextmanager
@@ -73,8 +74,8 @@ class ResultFolder:
             # An empty cell is kept only to hold a person's own column open.
             typed = {name: cell for name, cell in typed.items() if cell or name in record.typed or name not in written}
             if (record.typed, record.reviewed) != (typed, reviewed):
-                record.typed, record.reviewed = typed, reviewed
-                changed.append(record)
+                changed.append(replace(record, typed=typed, reviewed=reviewed))
+        self.records |= {record.id: record for record in changed}
         if overruled:
             logger.warning("%s is older than the review of %s, whose decisions stay.", table, listing(overruled, 3))
         self.edition = replace(self.edition, digest=digest)
@@ -85,7 +86,7 @@ class ResultFolder:
         return [self.records[number] for number in self.order]
 
     def rows(self, records: list[Record] | None = None, pace: Pace = iter) -> list[Row]:
-        return rows_of(pace(self.listed() if records is None else records), self.maker_texts())
+        return list(rows_of(pace(self.listed() if records is None else records), self.maker_texts()))
 
     def segments(self, record: Record) -> bytes | None:
         """Packed, or None if the row has not been measured."""

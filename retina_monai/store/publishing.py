@@ -9,7 +9,7 @@ from retina_monai.errors import InputError
 from retina_monai.store.folder import STAGED_TABLE, ResultFolder
 from retina_monai.store.names import REPORT_FILE, RETIRED, SEGMENTS_FILE, TABLE_FILE, TRANSIT
 from retina_monai.store.segments import is_ours, write_segments
-from retina_monai.store.stamps import content_of, output_stamp
+from retina_monai.store.stamps import content_of, output_stamp, photograph_stamp
 from retina_monai.store.table import Pace, columns_of, write_rows
 from retina_monai.store.typed import Edition
 
@@ -36,7 +36,7 @@ def publish(folder: ResultFolder, *, forget: bool, with_segments: bool, pace: Pa
     folder.database.save(next_edition=vars(edition))
     with folder.database.lock:
         (root / STAGED_TABLE).replace(root / TABLE_FILE)
-        folder.edition = edition
+        folder.edition, folder.table_stamp = edition, photograph_stamp(str(root / TABLE_FILE))
     folder.database.save(edition=vars(edition), next_edition=None)
     if with_segments:
         _write_segments(folder, rows, pace)

@@ -1,6 +1,7 @@
 """All that a result folder knows of one row. The table and the files are drawn from this."""
 
 import json
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,8 +52,7 @@ class Result:
     @property
     def findings(self) -> dict[str, Findings]:
         """By step. They are most of a record, and a rerun needs few of them."""
-        if isinstance(self.stored_findings, str):
-            self.stored_findings = {step: Findings(**one) for step, one in json.loads(self.stored_findings).items()}
+        self.stored_findings = _parsed(self.stored_findings)
         return self.stored_findings
 
     @property
@@ -71,7 +71,7 @@ class Result:
 
     def all_findings(self) -> Findings:
         """What the model said of its landmarks does not hold for a person's."""
-        findings = self.findings
+        findings = _parsed(self.stored_findings)  # not kept, as a table's worth would take gigabytes
         if self.has_mended_landmarks and ANATOMY in findings:
             findings = findings | {ANATOMY: Findings(flags=findings[ANATOMY].flags)}
         return Findings.joined(findings[step] for step in STEPS if step in findings)
@@ -140,6 +140,18 @@ class Record:
             record.result = result = Result(**found)
             result.files = {ending: File(**file) for ending, file in found["files"].items()}
         return record
+
+
+def _parsed(findings: dict[str, Findings] | str) -> dict[str, Findings]:
+    """With one copy of each column's name for all records."""
+    if not isinstance(findings, str):
+        return findings
+    return {
+        step: Findings(
+            dict(zip(map(sys.intern, one["values"]), one["values"].values(), strict=True)), one["flags"], one["notes"]
+        )
+        for step, one in json.loads(findings).items()
+    }
 
 
 def _as_json(value: Any) -> str:

@@ -20,7 +20,7 @@ from retina_monai.store.folder import ResultFolder, is_format_1
 from retina_monai.store.following import Plan, follow
 from retina_monai.store.lock import locked
 from retina_monai.store.names import DATABASE, RETIRED, RUN_FILE, TABLE_FILE, TRANSIT
-from retina_monai.store.record import ANATOMY, SEGMENTATION, Record, Stamp
+from retina_monai.store.record import ANATOMY, SEGMENTATION, Record
 from retina_monai.store.runs import (
     Maker,
     describe,
@@ -66,7 +66,6 @@ class Store(ResultFolder):
         self.next_id: int = facts.get("next_id", max(self.records, default=0) + 1)
         self.owed: dict[str, bool] = facts.get("owed", {"table": True})  # what `publish` has yet to do
         self._settle(list((self.root / TRANSIT).iterdir()))
-        self._table_stamp: Stamp = []  # as it was when it was last read
         self.save_typed()
         changed = [record for record in self.records.values() if has_changed_files(self.root, record)]
         self.keep(map_in_threads(self._noticed, changed, "Checking"))
@@ -74,12 +73,12 @@ class Store(ResultFolder):
     def save_typed(self) -> list[Record]:
         """Take in the table if someone has saved it, and return the records that this changed."""
         with self.database.lock:
-            if (stamp := photograph_stamp(str(self.root / TABLE_FILE))) == self._table_stamp:
+            if (stamp := photograph_stamp(str(self.root / TABLE_FILE))) == self.table_stamp:
                 return []
             edition, changed = self.edition, self.read_typed()
             if self.edition is not edition:
                 self.save(changed, edition=vars(self.edition))
-            self._table_stamp = stamp
+            self.table_stamp = stamp
             return changed
 
     def _noticed(self, record: Record) -> Update:
@@ -152,6 +151,11 @@ class Store(ResultFolder):
                     self._keep(full)
         finally:
             self._keep(batch)
+
+    def drop(self, update: Update) -> None:
+        """Delete the files of an update that is not to be kept."""
+        for ending in update.staged:
+            transit.in_transit(self.root, update.record, ending).unlink(missing_ok=True)
 
     def _keep(self, updates: list[Update]) -> None:
         if not updates:

@@ -91,14 +91,14 @@ def add_cells(row: Row, cells: Mapping[str, str], prefix: str) -> None:
             row[name] = cell
 
 
-def rows_of(records: Iterable[Record], makers: Mapping[str, str]) -> list[Row]:
-    rows, originals = [], dict[str, str]()
+def rows_of(records: Iterable[Record], makers: Mapping[str, str]) -> Iterator[Row]:
+    originals = dict[str, str]()
     for record in records:
-        rows.append(row := row_of(record, makers))
+        row = row_of(record, makers)
         if record.result and "mask" in row:
             original = originals.setdefault(record.result.pixel_hash, record.input)
             row["duplicate_of"] = original if original != record.input else None
-    return rows
+        yield row
 
 
 def columns_of(rows: Iterable[Row]) -> list[str]:
