@@ -66,13 +66,15 @@ class Stopwatch:
         self.page, self.server = page, psutil.Process(server)
         self.times = defaultdict[str, list[tuple[float, ...]]](list)
 
-    def cpu(self) -> tuple[float, float]:
-        """Of the server, and of the browser with its driver."""
-        others = 0.0
-        for process in psutil.Process().children(recursive=True):
+    def cpu(self) -> tuple[float, float, float]:
+        """Of the server, of the browser with its driver, and of other programs on the same cores."""
+        server, own = sum(self.server.cpu_times()[:2]), psutil.Process()
+        ours = 0.0
+        for process in [own, *own.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
-                others += sum(process.cpu_times()[:2]) * (process != self.server)
-        return sum(self.server.cpu_times()[:2]), others
+                ours += sum(process.cpu_times()[:2])
+        cores = [psutil.cpu_times(percpu=True)[core] for core in own.cpu_affinity()]
+        return server, ours - server, sum(sum(core) - core.idle - core.iowait for core in cores) - ours
 
     @contextmanager
     def timing(self, name: str) -> Iterator[None]:
@@ -84,10 +86,10 @@ class Stopwatch:
         assert not self.page.locator("#toast.error").count(), self.page.inner_text("#toast")
 
     def __str__(self) -> str:
-        lines = [f"{'seconds':34} {'wall':>6} {'worst':>6} {'server CPU':>11} {'browser CPU':>12}"]
+        lines = [f"{'seconds':34} {'wall':>6} {'worst':>6} {'server CPU':>11} {'browser CPU':>12} {'others':>7}"]
         for name, times in self.times.items():
-            wall, server, browser = map(statistics.median, zip(*times, strict=True))
-            lines.append(f"{name:34} {wall:6.2f} {max(times)[0]:6.2f} {server:11.2f} {browser:12.2f}")
+            wall, server, browser, others = map(statistics.median, zip(*times, strict=True))
+            lines.append(f"{name:34} {wall:6.2f} {max(times)[0]:6.2f} {server:11.2f} {browser:12.2f} {others:7.2f}")
         return "\n".join(lines)
 
 

@@ -44,7 +44,7 @@ def _origin(maker: Facts, learned_from: list[str] | None) -> str:
         return " with its shipped weights"
     own, theirs = set(learned_from or ()), set(shipped["learned_from"])
     if own > theirs:
-        return f", fine-tuned from its shipped weights on {images(len(own - theirs))}"
+        return f", fine-tuned from its shipped weights on {images(len(own - theirs))} that were new to them"
     if own and not own >= theirs:
         return f", trained on {images(len(own))} in place of its shipped weights"
     return ", fine-tuned or retrained, and not with its shipped weights"
