@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from retina_monai.core.field import FieldOfView
-from retina_monai.core.prediction import VESSELS, Layers, Prediction
+from retina_monai.core.prediction import LAYERS, VESSELS, Layers, Prediction
 from retina_monai.core.threads import map_in_threads
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
@@ -85,11 +85,19 @@ def _preview(files: tuple[Path, Path | None]) -> str:
     mask_path, source = files
     try:
         pixels = read_photograph(source).pixels if source else None
-        mask = read_mask(mask_path, None if pixels is None else pixels.shape)
+        layers = {VESSELS: (mask := read_mask(mask_path, None if pixels is None else pixels.shape))}
+        layers |= {layer: read_mask(path, mask.shape) for layer, path in _beside(mask_path).items()}
     except InputError:
         return ""  # the page falls back on the mask's own file
-    data = draw_preview(pixels, {VESSELS: mask})
+    data = draw_preview(pixels, layers)
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
+
+
+def _beside(vessels: Path) -> dict[str, Path]:
+    """The same eye's other masks."""
+    start, mark, suffix = vessels.name.rpartition(f"_{VESSELS}")
+    paths = {layer: vessels.with_name(f"{start}_{layer}{suffix}") for layer in LAYERS if mark and layer != VESSELS}
+    return {layer: path for layer, path in paths.items() if path.is_file()}
 
 
 def draw_preview(pixels: np.ndarray | None, layers: Layers, field: FieldOfView | None = None) -> bytes:

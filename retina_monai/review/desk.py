@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from retina_monai.core.prediction import VESSELS
+from retina_monai.core.prediction import ARTERIES, VEINS, VESSELS
 from retina_monai.errors import InputError
 from retina_monai.review import history
 from retina_monai.review.changes import CHANGES, Request
@@ -87,15 +87,17 @@ class Desk:
         if history.state_of(record) | {DECISION: None} == before | {DECISION: None}:
             self.store.save([record], owing=CELLS)
         else:
-            self._keep_correction(row, before[VESSELS])
+            self._keep_correction(row, before)
         self.table.update(number)
         self.changed.set()
         return what
 
-    def _keep_correction(self, row: Opened, earlier_vessels: str) -> None:
+    def _keep_correction(self, row: Opened, before: history.State) -> None:
         """The overlay, which the page does not show, is left for later."""
         draft = row.draft
-        _carry_anatomy_on(draft, earlier_vessels)
+        _carry_anatomy_on(draft, before[VESSELS])
+        if any(draft.result.mask(kind) != before[kind] for kind in (ARTERIES, VEINS)):
+            steps.note_mended_kinds(draft.result)
         steps.follow_anatomy(draft)
         if steps.needs_measuring(draft.result, is_wished=False):
             row.note(steps.measure(draft))

@@ -17,6 +17,7 @@ Scale = dict[str, float]  # `fov_diameter_px` and `um_per_px`, where they are gi
 SEGMENTATION, ANATOMY, LANDMARKS, MEASUREMENTS = STEPS = ("segmentation", "anatomy", "landmarks", "measurements")
 PROVISIONAL = "?"  # after a basis: the figures hold for those masks, but asking again may give more
 DIVISION = "division"  # of the vessel mask into arteries and veins
+MENDED_KINDS = "mended_kinds"  # that division, as review left it
 
 
 @dataclass(slots=True)

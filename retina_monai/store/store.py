@@ -160,7 +160,7 @@ class Store(ResultFolder):
     def _keep(self, updates: list[Update]) -> None:
         if not updates:
             return
-        parked, staged, facts = [], [], {}
+        parked, staged, facts = [], [], dict[str, Any]()
         for update in updates:
             old, new = self.records[update.record.id], update.record
             for ending in [*(old.files.keys() - new.files.keys()), *update.staged]:
@@ -174,7 +174,8 @@ class Store(ResultFolder):
         transit.flush(self.root, staged)
         changed = [update for update in updates if self._is_changed(update.record)]
         segments = {update.record.id: update.segments for update in updates if update.segments is not None}
-        self.save([update.record for update in changed], **facts, **({"segments": segments} if segments else {}))
+        facts |= {"segments": segments} if segments else {}
+        self.save([update.record for update in changed], **facts)
         self._settle([*staged, *parked])
 
     def _settle(self, paths: list[Path]) -> None:

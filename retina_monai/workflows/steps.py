@@ -7,7 +7,16 @@ from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import ARTERIES, DISC, LAYERS, VEINS, VESSELS, Layers
 from retina_monai.measure import EyeMeasurements, measure_eye
 from retina_monai.store import Draft
-from retina_monai.store.record import ANATOMY, DIVISION, LANDMARKS, MEASUREMENTS, PROVISIONAL, SEGMENTATION, Result
+from retina_monai.store.record import (
+    ANATOMY,
+    DIVISION,
+    LANDMARKS,
+    MEASUREMENTS,
+    MENDED_KINDS,
+    PROVISIONAL,
+    SEGMENTATION,
+    Result,
+)
 
 
 def layers_of(draft: Draft) -> Layers:
@@ -19,7 +28,7 @@ def points_of(result: Result) -> dict[str, Point]:
 
 
 def is_behind(result: Result) -> bool:
-    return _needs_dividing(result) or _needs_landmarks(result)
+    return _needs_dividing(result) or _has_left_mended_kinds(result) or _needs_landmarks(result)
 
 
 def follow_anatomy(draft: Draft) -> None:
@@ -28,14 +37,36 @@ def follow_anatomy(draft: Draft) -> None:
     for layer in [layer for layer in result.proposed if layer != VESSELS and not draft.has(layer)]:
         del result.proposed[layer]  # its file was deleted, and only the model can make it again
         result.bases.pop(ANATOMY, None)
+    if _has_left_mended_kinds(result):
+        for layer, mask in _redivided(draft).items():
+            if layer in result.corrected:
+                draft.correct(layer, mask)
+        note_mended_kinds(result)
     if _needs_dividing(result):
-        parts = redivide(*map(draft.layer, (VESSELS, ARTERIES, VEINS)))
-        for layer, mask in zip((ARTERIES, VEINS), parts, strict=True):
+        for layer, mask in _redivided(draft).items():
             draft.propose(layer, mask)
         result.bases[DIVISION] = result.mask(VESSELS)
     if _needs_landmarks(result):
         result.findings[LANDMARKS] = _landmarks(draft) if result.mask(DISC) else Findings()
         result.bases[LANDMARKS] = result.mask(DISC)
+
+
+def _redivided(draft: Draft) -> Layers:
+    return dict(zip((ARTERIES, VEINS), redivide(*map(draft.layer, (VESSELS, ARTERIES, VEINS))), strict=True))
+
+
+def note_mended_kinds(result: Result) -> None:
+    """Arteries and veins that were mended in review are parts of the vessel mask, and go on following it."""
+    result.bases[MENDED_KINDS] = f"{result.mask(VESSELS)} {_corrected_kinds(result)}"
+
+
+def _has_left_mended_kinds(result: Result) -> bool:
+    vessels, _, kinds = result.bases.get(MENDED_KINDS, "").partition(" ")
+    return bool(kinds) and kinds == _corrected_kinds(result) and vessels != result.mask(VESSELS)
+
+
+def _corrected_kinds(result: Result) -> str:
+    return " ".join(result.corrected[layer] for layer in (ARTERIES, VEINS) if layer in result.corrected)
 
 
 def _needs_dividing(result: Result) -> bool:

@@ -117,6 +117,18 @@ def test_measured_elsewhere_a_run_keeps_its_model_and_previews_and_a_tiff_shows(
     assert "vessel_lite" in methods and "For 1 image the field of view was unknown" in methods
 
 
+def test_a_preview_has_the_arteries_and_veins_beside_its_mask(show, tmp_path):
+    photograph, vessels = phantom(0)
+    is_left = np.arange(vessels.shape[1]) < 240
+    masks = {"vessels": vessels, "arteries": vessels & is_left, "veins": vessels & ~is_left}
+    for layer, mask in masks.items():
+        save(tmp_path / f"masks/a_{layer}.png", mask)
+    images = save(tmp_path / "images/a.png", photograph).parent
+    measure_masks([tmp_path / "masks"], tmp_path / "out", images=images, um_per_px=None)
+    (preview,) = map(decoded, pictures(show(tmp_path / "out")).values())
+    assert np.median(preview[masks["arteries"]][:, 0]) > 200 < np.median(preview[masks["veins"]][:, 2])
+
+
 def test_sorting_filtering_and_paging(show, tmp_path):
     ages = np.random.default_rng(0).permutation(2000)
     rows = [{"input": f"eye{n}", "status": "ok", "camera": "AB"[n % 2], "age": int(age)} for n, age in enumerate(ages)]

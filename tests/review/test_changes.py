@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from retina_monai.errors import InputError
 from retina_monai.io.tables import write_table
 from retina_monai.measure import knudtson
 from tests.commands import snapshot
@@ -69,6 +70,16 @@ def test_a_second_tab_and_another_program_are_not_overwritten(out):
     assert np.array_equal(load_mask(out / "a_veins.png"), painted)
 
 
+def test_turned_vessels_follow_later_edits_of_the_vessel_mask(out, segmented):
+    with reviewed(out) as page:
+        page.do("turn", segments=[page.nearest(WIDEST_ARTERY)])
+    for edge in (900, 800):
+        save(out / "a_vessels.png", vessels := load_mask(out / "a_vessels.png") & (np.arange(eyes.SIZE) < edge))
+        clinic.segment(segmented / "in", out)
+        arteries, veins = (load_mask(out / f"a_{kind}.png") for kind in ("arteries", "veins"))
+        assert np.array_equal(arteries | veins, vessels) and veins[int(WIDEST_ARTERY.imag), int(WIDEST_ARTERY.real)]
+
+
 def test_an_older_table_undoes_no_decision_and_a_newer_one_may(out, tmp_path):
     def retype(table, **cells):
         table["a.png"] |= cells
@@ -85,6 +96,21 @@ def test_an_older_table_undoes_no_decision_and_a_newer_one_may(out, tmp_path):
     with reviewed(out) as page:
         assert page.do("decide", 2, decision="accepted")["decision"] == "accepted"
     assert [row["decision"] for row in rows(out).values()] == ["", "accepted", ""]
+
+
+def test_a_table_that_cannot_be_read_is_left_alone_and_stops_no_review(out):
+    (out / "results.csv").write_text(broken := "input,note\nstranger.png,mine\n")
+    with pytest.raises(InputError, match="stranger"), reviewed(out):
+        pass
+    (out / "results.csv").unlink()
+    with reviewed(out) as page:
+        (out / "results.csv").write_text(broken)
+        assert "stranger" in page.post("decide", decision="rejected").json["trouble"]
+        with pytest.raises(InputError, match="stranger"):
+            page.desk.catch_up()
+        assert (out / "results.csv").read_text() == broken
+        (out / "results.csv").unlink()
+    assert rows(out)["a.png"]["decision"] == "rejected"
 
 
 def test_a_change_while_the_table_is_written_is_still_owed(out):

@@ -207,7 +207,7 @@ document.addEventListener("keydown", (event) => {
   const control = [...document.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key);
   if (!control || control.closest("[hidden]")) return;
   event.preventDefault();
-  if (key === "R" && event.shiftKey) byId("reason").focus();
+  if (key === "R" && event.shiftKey) byId("reason").focus(), byId("reason").select();
   else control.click();
 });
 window.onunhandledrejection = (event) => {
