@@ -86,10 +86,13 @@ class Stopwatch:
         assert not self.page.locator("#toast.error").count(), self.page.inner_text("#toast")
 
     def __str__(self) -> str:
-        lines = [f"{'seconds':34} {'wall':>6} {'worst':>6} {'server CPU':>11} {'browser CPU':>12} {'others':>7}"]
+        """Medians, and the longest wait: as it was, and less what other programs took of it."""
+        titles = ("wall", "server CPU", "browser CPU", "others' CPU", "worst", "less others")
+        lines = [f"{'seconds':25}" + "".join(f"{title:>13}" for title in titles)]
         for name, times in self.times.items():
-            wall, server, browser, others = map(statistics.median, zip(*times, strict=True))
-            lines.append(f"{name:34} {wall:6.2f} {max(times)[0]:6.2f} {server:11.2f} {browser:12.2f} {others:7.2f}")
+            worst = max(times)[0], max(wall - others for wall, *_, others in times)
+            figures = (*map(statistics.median, zip(*times, strict=True)), *worst)
+            lines.append(f"{name:25}" + "".join(f"{figure:13.2f}" for figure in figures))
         return "\n".join(lines)
 
 
