@@ -14,6 +14,7 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 MAX_CLASS_INDEX = 16
 # Shares of the foreground up to which a third value is an artefact, not a class: where values are exact, and where not.
 STRAY_SHARE, NOISY_SHARE = 0.01, 0.05
+FEWEST_PAINTED = 10
 SAME_HUE = np.cos(np.radians(30))
 
 
@@ -52,6 +53,16 @@ def read_label(path: Path, fov: np.ndarray | None = None) -> np.ndarray:
     if np.count_nonzero(retina) > retina.size / 2:
         raise InputError("the label makes most of the retina a vessel; vessels must have the higher value")
     return label
+
+
+def check_no_other_paint(picture: Picture, mask: np.ndarray) -> None:
+    """For a mask that a person has edited: a stroke that is too small to pass for a class would else be dropped."""
+    outside = picture.pixels[~mask] if picture.alpha is None else picture.pixels[~mask & (picture.alpha > 0)]
+    if len(paint := outside[(outside != outside[:1]).any(axis=1)]) < FEWEST_PAINTED or len(paint) > len(outside) / 2:
+        return
+    is_coloured = np.count_nonzero(np.ptp(paint, axis=1) > picture.pixels.max() / 4) >= FEWEST_PAINTED
+    if is_coloured or len(np.unique(paint[:, 0])) <= 2:  # a soft brush leaves many greys
+        raise InputError("it has strokes in another colour or value than its vessels; paint them all alike")
 
 
 def _planes(picture: Picture) -> list[np.ndarray]:

@@ -18,6 +18,7 @@ DICTIONARY: dict[str, Column] = {
     "decision_revision": Column(
         "count", "How often review has set the decision, so that an older table can't undo it."
     ),
+    "photograph_id": Column("", "A digest of the photograph's pixels, which stays the same under any name."),
     "made_by": Column("", "The model, engine and version that made the row's masks."),
     "photograph": Column("", "The photograph that the mask was paired with, relative to this folder."),
     "eye": Column("", "From the cohort table or the DICOM header."),

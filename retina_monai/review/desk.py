@@ -18,6 +18,7 @@ from retina_monai.store.record import ANATOMY, DIVISION
 from retina_monai.store.store import CELLS
 from retina_monai.store.table import DECISION
 from retina_monai.workflows import steps
+from retina_monai.workflows.corrections import Corrections
 from retina_monai.workflows.deriving import Deriver
 
 MOST_OPEN = 4  # each holds a photograph and its masks
@@ -33,7 +34,7 @@ class Desk:
 
     def __init__(self, store: Store) -> None:
         self.store, self.table = store, LiveTable(store)
-        self.deriver = Deriver(store.root, store.corrections)
+        self.deriver = Deriver(store.root, Corrections.of(store))
         self.changed = threading.Event()  # set while the folder's files are behind its records
         self.trouble = ""  # why they can't catch up
         self._opened: dict[int, Opened] = {}

@@ -1,6 +1,8 @@
 """One record while it is worked on. Nothing in the folder changes until the store keeps the draft."""
 
 import copy
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +12,7 @@ import numpy as np
 from retina_monai.core.columns import Row
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.files import read_picture, write_atomically
-from retina_monai.io.labels import read_mask
+from retina_monai.io.labels import check_no_other_paint, read_mask
 from retina_monai.io.outputs import decode_png, encode_png
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from retina_monai.io.picture import Picture
@@ -94,13 +96,14 @@ class Draft:
         if (found := digest(path.read_bytes())) == file.digest:
             return True
         try:
-            read_picture(path)
+            picture = read_picture(path)
         except InputError:
             return False
         if layer := LAYER_OF.get(ending):
             try:
                 with unburied(path.name):
-                    self.correct(layer, read_mask(path, tuple(self.result.shape)), unless=file.shows)
+                    check_no_other_paint(picture, mask := read_mask(path, tuple(self.result.shape)))
+                self.correct(layer, mask, unless=file.shows, at_ns=path.stat().st_mtime_ns)
             except InputError as error:
                 self.refused[ending] = str(error)
                 return False
@@ -151,15 +154,23 @@ class Draft:
             self.keep_proposal(layer)
         return earlier != self.result.proposed[layer]
 
-    def correct(self, layer: str, mask: np.ndarray, unless: str = "") -> None:
+    def correct(self, layer: str, mask: np.ndarray, unless: str = "", at_ns: int | None = None) -> None:
         """Set a person's mask, of which a copy is kept for good."""
         if (name := self.hold(mask)) == unless == self.result.mask(layer):  # it was only saved again
             return
+        self.result.is_inherited, self.result.corrected_ns = False, time.time_ns() if at_ns is None else at_ns
         if name == self.result.proposed.get(layer):
             self.result.corrected.pop(layer, None)
         else:
             self.result.corrected[layer] = name
             self._kept[self.kept_copy(layer, name)] = self._masks[name][1]
+
+    def inherit(self, masks: Mapping[str, str]) -> None:
+        """Take the corrections, by layer, that were made on another copy of the photograph."""
+        corrected = {layer: mask for layer, mask in masks.items() if self.kept_copy(layer, mask).is_file()}
+        for layer in corrected:
+            self.keep_proposal(layer)
+        self.result.corrected, self.result.is_inherited = corrected, bool(corrected) or self.result.is_inherited
 
     def restore(self, layer: str, name: str) -> None:
         """Go back to a mask of which a copy was kept."""

@@ -1,6 +1,7 @@
 """A result folder of `segment`, opened to read."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -11,9 +12,10 @@ from retina_monai.core.columns import Row
 from retina_monai.errors import listing
 from retina_monai.store import format1
 from retina_monai.store.database import Database
-from retina_monai.store.names import DATABASE, OUTPUT_ENDING, RECORDS, TABLE_FILE, TRANSIT
+from retina_monai.store.moving import relocated
+from retina_monai.store.names import DATABASE, TABLE_FILE, TRANSIT
 from retina_monai.store.record import Record, Stamp
-from retina_monai.store.runs import FORMAT_KEY, Maker, find_folder, maker_text, read_run
+from retina_monai.store.runs import Maker, is_format_1, maker_text, read_run
 from retina_monai.store.stamps import content_of
 from retina_monai.store.table import DECISION, REVISION, Pace, row_of, rows_of
 from retina_monai.store.typed import Edition, has_seen, is_readable, read_typed
@@ -34,6 +36,12 @@ class ResultFolder:
         self.options: dict[str, Any] = facts.get("options", {})
         self.order: list[int] = facts.get("order", [])  # the ids of the table's rows
         self.corrections: dict[str, dict[str, str]] = facts.get("corrections", {})  # by pixel hash, then by layer
+        self.labels: dict[str, str] = facts.get("labels", {})  # by a final label's digest, its photograph
+        self.home = os.path.realpath(root)
+        old_home = facts.get("home", self.home)
+        self.relocated = relocated(records.values(), old_home, self.home) if old_home != self.home else []
+        self.records |= {record.id: record for record in self.relocated}
+        self.deleted_lines: set[int] = set()  # the rows that a person's table no longer has
         has_come = facts.get("next_edition") and not (root / STAGED_TABLE).exists()
         self.edition = Edition(**facts.get("next_edition" if has_come else "edition", {}))
         self.table_stamp: Stamp = []  # as the table was when it was last read or written
@@ -61,11 +69,12 @@ class ResultFolder:
         overruled = []
 
         def given(number: int) -> Row:
-            return row_of(self.records[number], texts, with_typed=False) if number in self.records else {}
+            return row_of(self.records[number], texts, with_typed=False)
 
-        for number, typed in read_typed(table, self.edition, given):
-            if not (record := self.records.get(number)):
-                continue
+        lines = read_typed(table, self.edition, self.records, given)
+        self.deleted_lines = {number for number, _, _ in self.edition.rows} - lines.keys()
+        for number, typed in lines.items():
+            record = self.records[number]
             reviewed, decided = record.reviewed, {name: typed.pop(name) for name in record.reviewed if name in typed}
             if reviewed and has_seen(decided, reviewed):
                 reviewed = reviewed | decided | {REVISION: reviewed[REVISION]}
@@ -94,25 +103,3 @@ class ResultFolder:
 
     def maker_texts(self) -> dict[str, str]:
         return {name: maker_text(maker) for name, maker in self.makers.items()}
-
-
-def is_format_1(root: Path) -> bool:
-    return (read_run(root) or {}).get(FORMAT_KEY) == 1
-
-
-def files_of(root: Path) -> set[str]:
-    """The masks, maps and overlays that a result folder holds, by their paths below it."""
-    if is_format_1(root):
-        return format1.files(root)
-    with closing(Database(root / DATABASE)) as database:
-        return database.files()
-
-
-def without_outputs(paths: list[Path]) -> list[Path]:
-    """Leave out what an earlier run wrote."""
-    suspects = [path for path in paths if OUTPUT_ENDING.search(path.name) or RECORDS in path.parts]
-    roots = set(filter(None, map(find_folder, {path.parent: path for path in suspects}.values())))
-    files = {f"{root}/{name}" for root in roots for name in files_of(root)}
-    records = tuple(f"{root}/{RECORDS}/" for root in roots)
-    outputs = {path for path in suspects if (name := path.absolute().as_posix()) in files or name.startswith(records)}
-    return [path for path in paths if path not in outputs] if outputs else paths

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from retina_monai.measure.columns import COLUMNS as MEASURED
 from retina_monai.store.names import CORRECTIONS, FORMAT_1_NAMES, LAYER_OF, OUTPUT_ENDING, RECORDS, TABLE_FILE
 from retina_monai.store.record import MEASUREMENTS, PROVISIONAL, SEGMENTATION, File, Listing, Record, Result
 from retina_monai.store.runs import FORMAT_KEY, maker_id
-from retina_monai.store.table import ALWAYS, OWN_COLUMNS, as_key
+from retina_monai.store.table import ALWAYS, OWN_COLUMNS, UNFINISHED, as_key
 from retina_monai.store.typed import is_readable, unguarded
 
 UNKNOWN_TABLE = "(a table)"  # format 1 did not record which table listed a photograph
@@ -46,24 +47,41 @@ def read(root: Path, run: dict[str, Any]) -> tuple[dict[int, Record], dict[str, 
     def key(stem: str) -> str:
         return as_key(stem if "mask" in lines[stem]["row"] else lines[stem]["row"]["input"])
 
-    stems = sorted(lines.keys() & claims.keys(), key=lambda stem: (places.get(key(stem), len(places)), stem))
+    def is_dropped(stem: str) -> bool:
+        """Format 1 left an earlier input's row out of the table if it had failed, or its photograph was gone."""
+        return (
+            bool(table)
+            and key(stem) not in shown
+            and ("mask" not in lines[stem]["row"] or not os.path.exists(claims[stem]["source"]))
+        )
+
+    for stem in claims.keys() - lines.keys():  # a run was killed before it reached them
+        row = {"input": (Path(stem).parent / Path(claims[stem]["source"]).name).as_posix(), "message": UNFINISHED}
+        lines[stem] = {"stem": stem, "row": row, "columns": {}, "done": None, "is_unfinished": True}
+    stems = [stem for stem in claims if lines[stem]["done"] or "is_unfinished" in lines[stem] or not is_dropped(stem)]
+    stems.sort(key=lambda stem: (places.get(key(stem), len(places)), stem))
     sources, names, records = _sources(lines, claims), Counter[str](), {}
     for number, stem in enumerate(stems, 1):
-        record = _record(number, lines[stem], claims[stem], maker_id(maker))
-        record.listings = {sources[stem]: _listing(lines[stem], shown.get(key(stem), {}))}
+        records[number] = record = _record(number, lines[stem], claims[stem], maker_id(maker))
+        listing = _listing(lines[stem], shown.get(key(stem), {}), run["options"])
+        record.is_retired = bool(record.result) and is_dropped(stem)
+        record.listings = {sources[stem]: Listing(listing.cells and {}) if record.is_retired else listing}
         names[record.input] += 1
         if names[record.input] > 1:
             record.input += f" ({names[record.input]})"
-        records[number] = record
-    rows = [(n, lines[stem]["row"]["input"], lines[stem]["row"].get("mask", "")) for n, stem in enumerate(stems, 1)]
+    order = [number for number, record in records.items() if not record.is_retired]
+    rows = [(n, lines[records[n].stem]["row"]["input"], lines[records[n].stem]["row"].get("mask", "")) for n in order]
     columns = {name for line in lines.values() for name in (*line["row"], *line["columns"])}
-    edition = {"columns": sorted(columns | {"mask", "flags", "duplicate_of"}), "rows": rows}
-    facts = {"makers": {maker_id(maker): maker}, "options": run["options"], "order": list(records), "edition": edition}
-    return records, facts
+    edition = {
+        "columns": sorted(columns | {"mask", "flags", "duplicate_of"}),
+        "rows": [row for row in rows if key(records[row[0]].stem) in shown],
+    }
+    return records, {"makers": {maker_id(maker): maker}, "options": run["options"], "order": order, "edition": edition}
 
 
 def files(root: Path) -> set[str]:
-    return {stem + ending for stem in _claims(root) for ending in _endings()}
+    names = (stem + ending for stem in _claims(root) for ending in _endings())
+    return {name for name in names if (root / name).exists()}
 
 
 def clear_away(root: Path) -> None:
@@ -134,16 +152,18 @@ def _findings(row: dict[str, Any]) -> dict[str, Findings]:
     return {SEGMENTATION: part(False)} | ({MEASUREMENTS: part(True)} if "vessel_density" in row else {})
 
 
-def _listing(line: Line, shown: dict[str, str]) -> Listing:
-    """The table has the newer cells, unless a spreadsheet has only respelt a number."""
+def _listing(line: Line, shown: dict[str, str], options: dict[str, Any]) -> Listing:
+    """The table has the newer cells, unless a spreadsheet has only respelt a number, or a person filled a gap."""
     cells = {}
     for name, cell in line["columns"].items():
         column = f"cohort_{name}" if name in OWN_COLUMNS and name not in ("eye", "camera", *ALWAYS) else name
         if not shown or column in shown:
             newer = unguarded(shown.get(column, cell))
-            cells[name] = cell if _as_number(newer) == _as_number(cell) else newer
-    is_from_table = line["row"].get("um_per_px_source") == "table"
-    return Listing(cells if line["columns"] else None, {"um_per_px": line["row"]["um_per_px"]} if is_from_table else {})
+            cells[name] = cell if not cell or _as_number(newer) == _as_number(cell) else newer
+    scale = {"um_per_px": line["row"]["um_per_px"]} if line["row"].get("um_per_px_source") == "table" else {}
+    if line["columns"] and line["done"] and (diameter := line["stamp"][2]) not in (None, options["fov_diameter_px"]):
+        scale["fov_diameter_px"] = diameter
+    return Listing(cells if line["columns"] else None, scale)
 
 
 def _as_number(cell: str) -> float | str:
@@ -162,9 +182,12 @@ def _sources(lines: dict[str, Line], claims: dict[str, dict[str, Any]]) -> dict[
         tables = {path: _words(path) for suffix in ("csv", "tsv", "txt") for path in folder.glob(f"*.{suffix}")}
         tables.pop(folder / TABLE_FILE, None)
         inputs = {line["row"]["input"] for line in group}
-        likeliest = [path for path, words in tables.items() if 2 * len(inputs & words) >= len(inputs)]
+        tables = {path: words for path, words in tables.items() if inputs & words and "path" in map(str.lower, words)}
+        is_shared = not any(inputs <= words for words in tables.values())  # among several tables of one run
         for line in group:
-            naming = [path for path, words in tables.items() if line["row"]["input"] in words] or likeliest
+            naming = [path for path, words in tables.items() if is_shared and line["row"]["input"] in words] or list(
+                tables
+            )
             sources[line["stem"]] = str(naming[0] if len(naming) == 1 else folder / journal / UNKNOWN_TABLE)
     return sources
 

@@ -1,8 +1,8 @@
 """Which record is which photograph's. Content decides, and a file is read only where its stamp leaves a doubt."""
 
 import os
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -31,6 +31,14 @@ class Sighting:
     def case(self) -> Case:
         return next(iter(self.cases.values()))
 
+    @property
+    def source(self) -> str:
+        return next(reversed(self.cases))
+
+    @property
+    def cells(self) -> dict[str, str]:
+        return {name: cell for case in self.cases.values() for name, cell in (case.cells or {}).items()}
+
 
 def sight(cases: Iterable[Case]) -> list[Sighting]:
     """Two inputs that name one file share a row, but a table that names it twice gets two."""
@@ -57,24 +65,51 @@ def _real_path(path: str | os.PathLike[str]) -> str:
     return os.path.abspath(path) if "\0" in os.fspath(path) else os.path.realpath(path)
 
 
-def moved_along(path: str, record: Record, home: str) -> str:
-    """Where a path is now, if it was moved or copied together with the result folder."""
-    if record.home in ("", home) or os.path.splitdrive(path)[0] != os.path.splitdrive(record.home)[0]:
-        return path
-    return os.path.normpath(os.path.join(home, os.path.relpath(path, record.home)))
-
-
 class Matcher:
     """Gives each sighting the record that is its own, if there is one. `left` has the others."""
 
-    def __init__(self, sightings: list[Sighting], records: Iterable[Record], home: str) -> None:
-        self.open, self.left, self.home = sightings, {record.id: record for record in records}, home
+    def __init__(self, sightings: list[Sighting], records: Iterable[Record]) -> None:
+        self.open, self.left, self.has_news = sightings, {record.id: record for record in records}, False
+        self._sightings = sightings
 
-    def match(self) -> None:
+    def match_by_content(self) -> None:
+        counts = Counter(record.location for record in self.left.values())
+        counts.update(seen.location for seen in self.open)
+        if twice := {location for location, count in counts.items() if count > 2}:  # their cells tell them apart
+            self.pair(
+                lambda seen: seen.location in twice and (seen.location, *seen.stamp, *seen.cells.items()),
+                lambda one: one.location in twice and one.stamp and (one.location, *one.stamp, *one.cells.items()),
+            )
         self.pair(lambda seen: (seen.location, *seen.stamp), lambda one: one.stamp and (one.location, *one.stamp))
+        self.has_news = bool(self.open)
         self._match_by_bytes()
         self._match_by_pixels()
-        self._match_by_location()
+
+    def match_without_content(self, moved: Mapping[str, str]) -> None:
+        """A row that failed has none. One whose file is away waits for it, with its result."""
+        if not self.open:
+            return
+
+        def source(record: Record) -> str:
+            return moved.get(latest := next(reversed(record.listings)), latest)
+
+        # Where no other row of a table has the same cells, they tell a participant whose path is wrong or missing.
+        counts = Counter((seen.source, *seen.cells.items()) for seen in self._sightings)
+        earlier = Counter((source(one), *one.cells.items()) for one in self.left.values())
+
+        def cells_of(one: Record) -> Hashable:
+            key = (source(one), *one.cells.items())
+            return len(key) > 1 and counts[key] == earlier[key] == 1 and key
+
+        self.pair(lambda seen: (seen.source, *seen.cells.items()), lambda one: not one.result and cells_of(one))
+        self.pair(lambda seen: seen.location, lambda one: not one.result and one.location)
+        self.pair(lambda seen: not seen.stamp and seen.location, lambda one: not one.is_retired and one.location)
+        self.pair(lambda seen: not seen.stamp and (seen.source, *seen.cells.items()), cells_of)
+        self.pair(
+            lambda seen: not seen.stamp and (seen.source, seen.case.input),
+            lambda one: not one.is_retired and (source(one), one.input),
+        )
+        self.pair(lambda seen: (seen.source, seen.case.place), lambda one: not one.result and (source(one), one.place))
 
     def pair(self, of_sighting: Key, of_record: Key) -> None:
         """Match those whose keys are equal and not empty, in order."""
@@ -108,14 +143,6 @@ class Matcher:
         self._read(read, lambda seen: seen.location in locations or seen.stamp[0] in sizes)
         self._pair_alike(lambda seen: seen.pixel_hash, lambda record: record.result and record.result.pixel_hash)
 
-    def _match_by_location(self) -> None:
-        """A row that failed has no content. One whose file is away or unreadable waits for it, with its result."""
-        self.pair(lambda seen: seen.location, lambda record: not record.result and record.location)
-        self.pair(
-            lambda seen: (*seen.cases, seen.case.input), lambda one: not one.location and (*one.listings, one.input)
-        )
-        self.pair(lambda seen: not seen.pixel_hash and seen.location, lambda one: not one.is_retired and one.location)
-
     def _read(self, read: Callable[[Sighting], None], is_doubtful: Callable[[Sighting], bool]) -> None:
         list(map_in_threads(read, [seen for seen in self.open if seen.stamp and is_doubtful(seen)], "Recognising"))
 
@@ -130,13 +157,13 @@ class Matcher:
             self.pair(lambda seen: (of_sighting(seen), seen_key(seen)), key)
 
         pair_by(lambda seen: seen.location, lambda record: record.location)
-        pair_by(lambda seen: seen.location, lambda record: moved_along(record.location, record, self.home))
+        pair_by(lambda seen: seen.location, lambda record: record.former_location)
         gone = {
             record.id
             for record in self.left.values()
             if of_record(record) in wanted and (record.is_retired or not is_in_place(record))
         }
-        pair_by(lambda seen: seen.case.place, lambda record: (record.id in gone or not record.home) and record.place)
+        pair_by(lambda seen: seen.case.place, lambda record: (record.id in gone or not record.content) and record.place)
         pair_by(lambda seen: True, lambda record: record.id in gone)
 
 

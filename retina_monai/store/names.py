@@ -46,6 +46,10 @@ class Stems:
                 self.taken |= {OUTPUT_ENDING.sub("", name).casefold() for name in names if name not in self._vacated}
 
 
+def plain_stem(place: str) -> str:
+    return next(_candidates(place))
+
+
 def _candidates(place: str) -> Iterator[str]:
     stem, suffix = split_suffix(PurePosixPath(place))
     parts = [_shortened(part) for part in stem.split("/")]

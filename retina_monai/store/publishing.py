@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def is_current(folder: ResultFolder) -> bool:
-    has_segments = (folder.root / SEGMENTS_FILE).exists() or "width_method" not in folder.edition.columns
+    has_segments = is_ours(folder.root) or "width_method" not in folder.edition.columns
     return has_segments and content_of(str(folder.root / TABLE_FILE)) == folder.edition.digest != ""
 
 

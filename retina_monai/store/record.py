@@ -47,7 +47,9 @@ class Result:
     files: dict[str, File] = field(default_factory=dict)  # by ending
     suffix: str = ".png"  # of the mask that the table names
     label_stamp: Stamp = field(default_factory=list)  # of the final label in MONAI Label, when it was last looked at
-    label_digest: str = ""
+    label_digest: str = ""  # of the last that was taken
+    corrected_ns: int = 0  # when a person last changed a mask
+    is_inherited: bool = False  # its corrections were made on another copy of the photograph
     fault: str = ""  # of its masks
 
     @property
@@ -106,7 +108,8 @@ class Record:
     stem: str = ""  # its files are this, below the result folder, and an ending
     place: str = ""  # what the stem was made from
     location: str = ""  # the photograph's real path
-    home: str = ""  # where the result folder was then; format 1 did not say
+    former_location: str = ""  # before its project was moved or copied, or its path went wrong
+    arrived_ns: int = 0  # when it took another photograph's path
     stamp: Stamp = field(default_factory=list)  # empty unless the file is known to be the one that was segmented
     content: str = ""  # the digest of the photograph's bytes
     size: int = 0  # of those bytes
@@ -114,6 +117,7 @@ class Record:
     typed: dict[str, str] = field(default_factory=dict)  # cells that a person put into the table
     reviewed: dict[str, str] = field(default_factory=dict)  # the cells of a decision in review, which override others
     history: list[dict[str, Any]] = field(default_factory=list)  # the changes in review that can be undone
+    withdrawn: list[int] = field(default_factory=list)  # marks of the cells that its tables no longer have
     is_retired: bool = False
     fault: str = ""  # of the photograph
     result: Result | None = None

@@ -10,7 +10,7 @@ from retina_monai.errors import InputError
 from retina_monai.io.files import write_json
 from retina_monai.store.names import DATABASE, FORMAT_1_NAMES, RUN_FILE
 from retina_monai.store.record import ANATOMY, SEGMENTATION, Record
-from retina_monai.store.stamps import digest
+from retina_monai.store.stamps import digest, output_stamp
 
 FORMAT_KEY, FORMAT = "retina_monai_format", 2
 SHORT_FACTS = ("bundle", "model", "engine", "device", "precision", "versions")
@@ -36,8 +36,13 @@ def write_run(folder: Path, run: Mapping[str, Any]) -> None:
         write_json(folder / RUN_FILE, content)
 
 
+def is_format_1(root: Path) -> bool:
+    return (read_run(root) or {}).get(FORMAT_KEY) == 1
+
+
 def has_records(folder: Path) -> bool:
-    return (folder / DATABASE).is_file() or ((folder / FORMAT_1_NAMES).is_file() and bool(read_run(folder)))
+    has_database = output_stamp(str(folder / DATABASE))[:1] > [0]
+    return has_database or ((folder / FORMAT_1_NAMES).is_file() and bool(read_run(folder)))
 
 
 def find_folder(path: Path) -> Path | None:

@@ -16,7 +16,7 @@ from retina_monai.errors import InputError
 from retina_monai.store import format1, publishing, transit
 from retina_monai.store.database import Database
 from retina_monai.store.draft import Draft, Update, has_changed_files
-from retina_monai.store.folder import ResultFolder, is_format_1
+from retina_monai.store.folder import ResultFolder
 from retina_monai.store.following import Plan, follow
 from retina_monai.store.lock import locked
 from retina_monai.store.names import DATABASE, RETIRED, RUN_FILE, TABLE_FILE, TRANSIT
@@ -26,6 +26,7 @@ from retina_monai.store.runs import (
     describe,
     difference,
     has_records,
+    is_format_1,
     maker_id,
     makers_in_use,
     read_run,
@@ -65,10 +66,26 @@ class Store(ResultFolder):
             self.database.save(edition=vars(self.edition), next_edition=None)
         self.next_id: int = facts.get("next_id", max(self.records, default=0) + 1)
         self.owed: dict[str, bool] = facts.get("owed", {"table": True})  # what `publish` has yet to do
+        if facts.get("home") != self.home:
+            self.database.save(self.relocated, home=self.home)
         self._settle(list((self.root / TRANSIT).iterdir()))
         self.save_typed()
         changed = [record for record in self.records.values() if has_changed_files(self.root, record)]
         self.keep(map_in_threads(self._noticed, changed, "Checking"))
+        self.keep(map(self._inheriting, list(filter(self._lags_behind_a_copy, self.records.values()))))
+        unwanted = [one for one in self.records.values() if one.is_retired or one.id in self.deleted_lines]
+        if gone := {one.id for one in unwanted if not self._has_files(one) and (one.is_retired or not _exists(one))}:
+            self._change([], gone, [number for number in self.order if number not in gone])
+
+    def _lags_behind_a_copy(self, record: Record) -> bool:
+        if not (result := record.result) or (result.corrected and not result.is_inherited):
+            return False
+        return self.corrections.get(result.pixel_hash, {}) != result.corrected
+
+    def _inheriting(self, record: Record) -> Update:
+        draft = Draft(self.root, record)
+        draft.inherit(self.corrections.get(draft.result.pixel_hash, {}))
+        return draft.stage()
 
     def save_typed(self) -> list[Record]:
         """Take in the table if someone has saved it, and return the records that this changed."""
@@ -102,31 +119,32 @@ class Store(ResultFolder):
     def follow(self, cases: Iterable[Case]) -> list[Record]:
         """Make the rows those of these cases and of other inputs. Returns the first kind."""
         plan = follow(cases, self.records, self.root, self.next_id)
-        removed = plan.removed + [
-            one for one in plan.others if one.is_retired and not self._has_files(self.records[one.id])
-        ]
-        gone = {record.id for record in removed}
-        changed = [one for one in (*plan.listed, *plan.others) if one.id not in gone and self._is_changed(one)]
+        changed = [record for record in (*plan.listed, *plan.others) if self._is_changed(record)]
+        if retired := sum(record.is_retired and not self.records[record.id].is_retired for record in changed):
+            logger.warning("The results of %d photographs that are gone move to %s", retired, self.root / RETIRED)
+        if removed := sum(bool(record.result) for record in plan.removed):
+            logger.warning("%d photographs are no longer in their table, so their results are deleted.", removed)
+        self.next_id = max([self.next_id, *(record.id + 1 for record in plan.listed)])
+        self._change(changed, {record.id for record in plan.removed}, self._order(plan))
+        if self.owed.get("forgetting"):  # the table must not name masks that have moved, even while the run lasts
+            self.publish()
+        return [self.records[record.id] for record in plan.listed]
+
+    def _change(self, changed: list[Record], gone: set[int], order: list[int]) -> None:
+        """Save records whose files may move, and delete others with their files."""
+        if not changed and not gone and order == self.order:
+            return
         pairs = [(self.records[record.id], record) for record in changed if record.id in self.records]
         leaving = [*(self.records[number] for number in gone), *(old for old, new in pairs if old.stem != new.stem)]
         if leaving or any(old.cells != new.cells and old.cells for old, new in pairs):
             self.owed["forgetting"] = True
-        if retired := sum(new.is_retired and not old.is_retired for old, new in pairs):
-            logger.warning(
-                "%d photographs are gone or replaced; their results are now in %s", retired, self.root / RETIRED
-            )
         parked = [path for record in leaving for path in transit.park(self.root, record, record.files)]
         transit.flush(self.root, [])
         self.records = {number: record for number, record in self.records.items() if number not in gone}
-        order, self.next_id = self._order(plan), max([self.next_id, *(record.id + 1 for record in plan.listed)])
-        if changed or gone or order != self.order:
-            self.order = order
-            self.save(changed, removed=gone, order=order, next_id=self.next_id)
+        self.order = order
+        self.save(changed, removed=gone, order=order, next_id=self.next_id)
         self._settle(parked)
         transit.remove_empty_folders(self.root, [record.stem for record in leaving])
-        if self.owed.get("forgetting"):  # the table must not name masks that have moved, even while the run lasts
-            self.publish()
-        return [self.records[record.id] for record in plan.listed]
 
     def _is_changed(self, record: Record) -> bool:
         return (old := self.records.get(record.id)) is not record and old != record
@@ -168,9 +186,13 @@ class Store(ResultFolder):
             for ending in update.staged:
                 staged.append(path := transit.in_transit(self.root, new, ending))
                 new.files[ending].stamp = output_stamp(str(path))
-            if new.result and new.result.corrected != (old.result.corrected if old.result else {}):
-                self.corrections[new.result.pixel_hash] = new.result.corrected
-                facts["corrections"] = self.corrections
+            if result := new.result:
+                if not result.is_inherited and result.corrected != (old.result.corrected if old.result else {}):
+                    facts["corrections"] = self.corrections
+                    self.corrections[result.pixel_hash] = result.corrected
+                if result.label_digest and result.label_digest not in self.labels:
+                    facts["labels"] = self.labels
+                    self.labels[result.label_digest] = result.pixel_hash
         transit.flush(self.root, staged)
         changed = [update for update in updates if self._is_changed(update.record)]
         segments = {update.record.id: update.segments for update in updates if update.segments is not None}
@@ -203,6 +225,10 @@ class Store(ResultFolder):
                     self.database.save(owed=self.owed)
         write_run(self.root, describe(self.listed(), self.makers, self.options))
         return Summary(self.root / TABLE_FILE, Counter(self.edition.statuses))
+
+
+def _exists(record: Record) -> bool:
+    return bool(photograph_stamp(record.location))
 
 
 def _check_ours(root: Path) -> None:

@@ -22,9 +22,20 @@ LEADING = ("input", "status", "message", "mask", "flags")
 ALWAYS = ("edited", "decision")
 REVIEWED = DECISION, REASON, REVISION = ("decision", "decision_reason", "decision_revision")
 FROM_PEOPLE = (*REVIEWED, "eye", "camera")  # ours, but a table or a person may fill them
+PHOTOGRAPH_ID = "photograph_id"
 ABOUT_THE_IMAGE = ("eye", "camera", "duplicate_of", "fov_diameter_px", "um_per_px", "um_per_px_source")
 OWN_COLUMNS = dict.fromkeys(
-    [*LEADING, *ALWAYS, *REVIEWED, *ABOUT_THE_IMAGE, *quality.COLUMNS, *anatomy.COLUMNS, *EYE_COLUMNS, "made_by"]
+    [
+        *LEADING,
+        *ALWAYS,
+        *REVIEWED,
+        *ABOUT_THE_IMAGE,
+        *quality.COLUMNS,
+        *anatomy.COLUMNS,
+        *EYE_COLUMNS,
+        "made_by",
+        PHOTOGRAPH_ID,
+    ]
 )
 PATHS = ("input", "mask", "duplicate_of")
 SIDES: dict[str | None, str] = {"L": "left", "R": "right"}
@@ -68,7 +79,7 @@ def row_of(record: Record, makers: Mapping[str, str], *, with_typed: bool = True
         row["made_by"] = "; ".join(makers[result.makers[step]] for step in STEPS if step in result.makers)
     if result and (result.corrected or result.placed):
         row["edited"] = " ".join([*(layer for layer in LAYERS if layer in result.corrected), *result.placed])
-    row["input"] = record.input
+    row["input"], row[PHOTOGRAPH_ID] = record.input, photograph_id(record)
     add_cells(row, record.cells, "cohort_")
     if with_typed:
         add_cells(row, record.typed, "typed_")
@@ -78,6 +89,11 @@ def row_of(record: Record, makers: Mapping[str, str], *, with_typed: bool = True
         row["status"], row["flags"] = "flagged", f"{row['flags']} wrong_eye".strip()
         row["message"] = "; ".join(filter(None, [message, row["message"]]))
     return row
+
+
+def photograph_id(record: Record) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    return f"p{record.result.pixel_hash[:11]}" if record.result else ""
 
 
 def add_cells(row: Row, cells: Mapping[str, str], prefix: str) -> None:

@@ -1,15 +1,20 @@
 """What people have typed into `results.csv` since it was written, perhaps in a spreadsheet that also sorted it."""
 
-from collections.abc import Callable, Iterator
+import logging
+import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from retina_monai.core.columns import Row
-from retina_monai.errors import InputError
+from retina_monai.errors import InputError, listing
 from retina_monai.io.tables import FORMULA_STARTS, read_table
-from retina_monai.store.table import FROM_PEOPLE, OWN_COLUMNS, REVISION, as_key
+from retina_monai.store.record import Record
+from retina_monai.store.table import FROM_PEOPLE, OWN_COLUMNS, PHOTOGRAPH_ID, REVISION, as_key, photograph_id
 
 GUARDED = tuple("'" + start for start in FORMULA_STARTS)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -22,26 +27,64 @@ class Edition:
     statuses: dict[str, int] = field(default_factory=dict)
 
 
-def read_typed(table: Path, edition: Edition, given: Callable[[int], Row]) -> Iterator[tuple[int, dict[str, str]]]:
+def read_typed(
+    table: Path, edition: Edition, records: Mapping[int, Record], given: Callable[[int], Row]
+) -> dict[int, dict[str, str]]:
     """For each row's id, the cells that fill what `given` leaves empty. A spreadsheet rewrites the other cells."""
-    by_input = {as_key(name): number for number, name, _ in edition.rows}
-    by_mask = {as_key(mask): number for number, _, mask in edition.rows if mask}
     computed, found = OWN_COLUMNS.keys() & {*edition.columns} - {*FROM_PEOPLE}, dict[int, dict[str, str]]()
+    find, stale = _Finder(edition, records), set[str]()
     for line, row in read_table(table, ["input"]).items():
         theirs = {unguarded(name): unguarded(cell) for name, cell in row.items() if name not in computed}
-        number = by_mask.get(as_key(row.get("mask", "")), by_input.get(as_key(row["input"])))
-        if number is None:
+        theirs |= {name: "" for name in FROM_PEOPLE if theirs.get(name) == "NA"}  # as R writes an empty cell
+        if (record := find(row)) is None:
             if any(theirs.values()):
                 raise InputError(
                     f"{table}, line {line}: '{row['input']}' is none of this folder's rows, so the cells that were "
                     "typed there would be lost; restore its input, or delete the line"
                 )
             continue
-        ours = given(number)
+        ours = given(record.id)
         typed = {name: cell for name, cell in theirs.items() if not ours.get(name)}
-        if found.setdefault(number, typed) != typed:
+        if found.setdefault(record.id, typed) != typed:
             raise InputError(f"{table}, line {line}: '{row['input']}' is there twice, with other cells; keep one")
-    yield from found.items()
+        if record.withdrawn:
+            stale |= {name for name, cell in typed.items() if _mark(name, cell) in record.withdrawn}
+    if stale:
+        logger.warning(
+            "%s has cells that were taken off the cohort table, so these are not read: %s",
+            table,
+            listing(sorted(stale)),
+        )
+        for number, typed in found.items():
+            found[number] = {name: cell for name, cell in typed.items() if name not in stale}
+            found[number] |= {name: cell for name, cell in records[number].typed.items() if name in stale}
+    return found
+
+
+class _Finder:
+    """A line's record. In a table that was open during a run, a name may since have passed to another photograph."""
+
+    def __init__(self, edition: Edition, records: Mapping[int, Record]) -> None:
+        rows = [(records[number], name, mask) for number, name, mask in edition.rows if number in records]
+        self.by_input = {as_key(name): record for record, name, _ in rows}
+        self.by_mask = {as_key(mask): record for record, _, mask in rows if mask}
+        self.by_photograph = {photograph_id(record): record for record in records.values()}
+
+    def __call__(self, row: dict[str, str]) -> Record | None:
+        record = self.by_mask.get(as_key(row.get("mask", "")), self.by_input.get(as_key(row["input"])))
+        if (photograph := row.get(PHOTOGRAPH_ID)) and (not record or photograph != photograph_id(record)):
+            return self.by_photograph.get(photograph)
+        return record
+
+
+def withdrawn_marks(record: Record, cells: Mapping[str, str]) -> list[int]:
+    """The record's, once its tables have only these cells. A mark is too short to tell what the cell was."""
+    lost = {_mark(name, cell) for name, cell in record.cells.items() if cell and not cells.get(name)}
+    return sorted({*record.withdrawn, *lost})
+
+
+def _mark(column: str, cell: str) -> int:
+    return zlib.crc32(f"{column}={cell}".encode(errors="replace")) % 2**16
 
 
 def has_seen(cells: dict[str, str], reviewed: dict[str, str]) -> bool:

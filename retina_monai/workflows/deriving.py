@@ -1,7 +1,6 @@
 """Keeping all that follows from a row's masks in step with them: their files, the overlay and the measurements."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from retina_monai.store.names import LAYER_OF, OVERLAY, PROBABILITY
 from retina_monai.store.record import MEASUREMENTS, SEGMENTATION, Result
 from retina_monai.store.stamps import output_stamp
 from retina_monai.workflows import steps
-from retina_monai.workflows.corrections import inherit, take_final_label
+from retina_monai.workflows.corrections import Corrections
 
 FORMAT_OF = {suffix: name for name, suffix in MASK_SUFFIXES.items()}
 
@@ -35,8 +34,8 @@ class Wishes:
 class Deriver:
     """Needs no model, and does without the photograph where that is gone."""
 
-    def __init__(self, root: Path, corrections: Mapping[str, dict[str, str]], wishes: Wishes | None = None) -> None:
-        self.root, self.corrections, self.wishes = root, dict(corrections), wishes or Wishes()
+    def __init__(self, root: Path, corrections: Corrections, wishes: Wishes | None = None) -> None:
+        self.root, self.corrections, self.wishes = root, corrections, wishes or Wishes()
         self.final_labels = FinalLabels()
 
     def is_done(self, record: Record) -> bool:
@@ -98,9 +97,9 @@ class Deriver:
     def take_corrections(self, draft: Draft) -> None:
         for refusal in draft.refused.values():
             raise InputError(f"the corrected mask can't be used: {refusal}")
-        inherit(draft, self.corrections)
+        self.corrections.inherit(draft)
         if label := self.final_labels.of(draft.record.location):
-            take_final_label(draft, label, self.corrections)
+            self.corrections.take_final_label(draft, label)
 
     def _new_scale(self, result: Result) -> dict[str, object]:
         """As in `segment`, a cohort table overrides the option, and the option a file's header."""

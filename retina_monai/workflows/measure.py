@@ -25,6 +25,7 @@ from retina_monai.store.record import SEGMENTATION
 from retina_monai.store.runs import SHORT_FACTS, difference, has_records, makers_in_use
 from retina_monai.store.segments import pack
 from retina_monai.store.table import failure, verdict
+from retina_monai.workflows.corrections import Corrections
 from retina_monai.workflows.deriving import Deriver, Wishes, explain
 from retina_monai.workflows.masks import MaskFinder, OtherMask, OwnMask, by_eye
 from retina_monai.workflows.refreshing import refresh
@@ -75,7 +76,7 @@ class _Measurer:
 
     def __init__(self, out: Path, photographs: Photographs | None, wishes: Wishes) -> None:
         self.out, self.photographs, self.um_per_px = out, photographs, wishes.um_per_px
-        self._deriver = cache(lambda folder: Deriver(folder.root, folder.corrections, wishes))
+        self._deriver = cache(lambda folder: Deriver(folder.root, Corrections.of(folder), wishes))
 
     def rows(self, found: list[OwnMask | OtherMask]) -> tuple[list[Row], list[bytes | None]]:
         """The rows, and each one's packed segments."""

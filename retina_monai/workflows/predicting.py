@@ -73,8 +73,17 @@ class Predictor:
         record.stamp, record.size, record.content = stamp, stamp[0], content
         record.result = result = record.result or Result(pixels, list(found.mask.shape))
         result.outline = json.dumps(found.field.outline.tolist(), separators=(",", ":"))
+        about = self._describe(record, found)
+        if (
+            result.scale == scale
+            and (earlier := result.findings.get(SEGMENTATION))
+            and earlier.values["um_per_px_source"] == "option"
+        ):
+            about |= {
+                name: earlier.values[name] for name in ("um_per_px", "um_per_px_source")
+            }  # `measure` may have set it
         result.is_scale_known, result.scale, draft.photograph = found.field.is_scale_known, scale, found.picture
-        result.findings[SEGMENTATION] = Findings(self._describe(record, found)) | found.findings
+        result.findings[SEGMENTATION] = Findings(about) | found.findings
         result.outdate(ANATOMY, LANDMARKS, MEASUREMENTS)
         if draft.propose(VESSELS, found.mask):  # the same mask again stays its first maker's
             result.makers[SEGMENTATION] = self._maker_ids[SEGMENTATION]

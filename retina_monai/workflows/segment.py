@@ -19,6 +19,7 @@ from retina_monai.io.outputs import MASK_SUFFIXES
 from retina_monai.measure import check_scale
 from retina_monai.store import Record, Store, Summary
 from retina_monai.store.record import ANATOMY, SEGMENTATION
+from retina_monai.workflows.corrections import Corrections
 from retina_monai.workflows.deriving import Deriver, Wishes
 from retina_monai.workflows.predicting import Predictor
 from retina_monai.workflows.refreshing import refresh
@@ -59,7 +60,7 @@ class CohortRunner:
         self.segmenter, self.dataset, self.root = segmenter, dataset, Path(output_dir)
         self.anatomist, self.probability = anatomist, probability
         self.makers = {SEGMENTATION: provenance} | ({ANATOMY: anatomy_provenance} if anatomy_provenance else {})
-        self.wishes = Wishes(MASK_SUFFIXES[file_format], overlay, measure)
+        self.wishes = Wishes(MASK_SUFFIXES[file_format], overlay, measure, self.scale.get("um_per_px"))
         outputs = {"format": file_format, "probability": probability, "overlay": overlay, "measure": measure}
         self.options = outputs | {"anatomy": bool(anatomist)} | given | self.scale
 
@@ -78,20 +79,20 @@ class CohortRunner:
                     list(updates)
             return processes.on_first(lambda: self._store.publish())
 
-    def _predictor(self, corrections: dict[str, dict[str, str]]) -> Predictor:
+    def _predictor(self, corrections: Corrections) -> Predictor:
         deriver = Deriver(self.root, corrections, self.wishes)
         return Predictor(self.segmenter, self.anatomist, self.makers, deriver, self.scale, self.probability)
 
     @collecting_paused()
-    def _begin(self) -> tuple[list[Record], dict[str, dict[str, str]]]:
+    def _begin(self) -> tuple[list[Record], Corrections]:
         """What is left to do, and the folder's corrections."""
         self._store = store = self._opened.enter_context(Store.open(self.root))
         store.admit(self.makers, self.options)
         listed = store.follow(self.dataset)
         ids = {record.id for record in listed}
         refresh(store, [record for record in store.listed() if record.id not in ids])
-        predictor = self._predictor(store.corrections)
+        predictor = self._predictor(Corrections.of(store))
         jobs = [record for record in listed if not predictor.is_done(record)]
         if len(jobs) < len(listed):
             logger.info("%d of %d images are already done.", len(listed) - len(jobs), len(listed))
-        return jobs, store.corrections
+        return jobs, Corrections.of(store)

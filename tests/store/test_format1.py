@@ -37,9 +37,9 @@ def masks(folder):
     return {name: data for name, data in snapshot(folder).items() if name.endswith("_vessels.png")}
 
 
-def check_whole(results):
+def check_whole(results, added=()):
     rows = {row["input"]: row for row in read_rows(results / "results.csv")}
-    assert rows.keys() == {*OLD_ROWS, "missing.jpg"}  # format 1 had dropped the first batch's failed row
+    assert rows.keys() == {*OLD_ROWS, *added}
     assert all(row.items() <= rows[name].items() for name, row in OLD_ROWS.items() if name != "b.jpg")
     assert (rows["b.jpg"]["edited"], rows["b.jpg"]["grader"], rows["b.jpg"]["subject"]) == ("vessels", "poor", "002")
     assert float(rows["b.jpg"]["vessel_density"]) < 0.7 * float(OLD_ROWS["b.jpg"]["vessel_density"])
@@ -52,17 +52,29 @@ def test_a_result_folder_goes_on_without_segmenting_again(study):
     written = (study / "results/a_vessels.png").stat().st_mtime_ns
     for source in ("clinic/cohort.csv", "screening"):
         segment(study / source, out=study / "results")
-        check_whole(study / "results")
+        check_whole(study / "results", ["missing.jpg"])  # format 1 had dropped that failed row
     assert (study / "results/a_vessels.png").stat().st_mtime_ns == written
     with pytest.raises(InputError, match="other weights"):
         segment(study / "screening", out=study / "results", bundle="msr_gan")
 
 
-def test_its_table_can_be_corrected(study):
+@pytest.mark.parametrize("has_backup", [False, True])
+def test_its_table_can_be_corrected(study, has_backup):
+    if has_backup:
+        shutil.copy(study / "clinic/cohort.csv", study / "clinic/backup.csv")
     (study / "clinic/cohort.csv").write_text("path,subject,um_per_px\na.jpg,001,40\nb.jpg,002,\n")
     segment(study / "clinic/cohort.csv", out=study / "results")
     assert len(read_rows(study / "results/results.csv")) == 5
     assert not any(b"Example" in data for data in snapshot(study / "results").values())
+
+
+def test_a_row_that_format_1_had_dropped_does_not_come_back(study):
+    (study / "clinic/c.jpg").unlink()
+    table = study / "results/results.csv"
+    table.write_text("".join(line for line in table.read_text().splitlines(True) if not line.startswith("c.jpg")))
+    cli.report(str(study / "results"))
+    assert "c.jpg" not in table.read_text() and (study / "results/c_vessels.png").exists()
+    assert not any(b"Cy Example" in data for data in snapshot(study / "results").values())
 
 
 def test_a_wrong_row_of_format_1_is_put_right(study):
@@ -87,7 +99,7 @@ def test_a_kill_at_any_step_of_the_migration_loses_nothing(tmp_path):
 
 def test_reading_one_changes_nothing(study):
     before = snapshot(study / "results")
-    assert cli.measure(str(study / "results"), out=str(study / "measured")).statuses.total() == 7
+    assert cli.measure(str(study / "results"), out=str(study / "measured")).statuses.total() == 6
     assert (
         cli.evaluate(str(study / "results"), str(study / "labelled"), out=str(study / "scores")).summary["images"] == 3
     )
