@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from skimage.measure import find_contours
 
 from retina_monai.anatomy.outline import Outline, fit_outline
 from retina_monai.core.field import FieldOfView
@@ -44,9 +43,20 @@ def outline_of(mask: np.ndarray, field: FieldOfView) -> Outline:
 
 def _trace(plane: np.ndarray, field: FieldOfView) -> Outline:
     left, top, width, height = cv2.boundingRect((plane > 0).view(np.uint8))
-    contours = find_contours(np.pad(plane[top : top + height, left : left + width], 1), 0.5)
-    edge = max(contours, key=lambda contour: cv2.contourArea(contour.astype(np.float32)))
-    outline = fit_outline(edge[:, ::-1] + (left - 0.5, top - 0.5), field)
+    edge = _edge(np.pad(plane[top : top + height, left : left + width].astype(np.float32), 1))
+    outline = fit_outline(edge + np.array([left, top]) - 0.5, field)
     if outline is None or outline.seen < LEAST_SEEN:
         raise NotFoundError("too little of the optic disc is in view")
     return outline
+
+
+def _edge(plane: np.ndarray) -> np.ndarray:
+    """The (x, y) points between neighbouring pixels at which the largest part's outer edge passes one half."""
+    contours, _ = cv2.findContours((plane > 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    inside = cv2.drawContours(np.zeros(plane.shape, np.uint8), [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
+    points = []
+    for axis, step in enumerate(np.eye(2, dtype=int)):
+        places = np.argwhere(np.diff(inside, axis=axis))
+        here, there = plane[tuple(places.T)], plane[tuple((places + step).T)]
+        points.append(places + ((here - 0.5) / (here - there))[:, None] * step)
+    return np.concatenate(points)[:, ::-1]

@@ -31,7 +31,7 @@ def divide(vessels: np.ndarray, odds: np.ndarray) -> Division:
     """Decide by segment, from each pixel's log-odds of an artery and from the segments that it meets."""
     solid = cv2.copyMakeBorder(vessels.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     radius = cv2.distanceTransform(solid, cv2.DIST_L2, 3)
-    tree = trace(thin(solid), radius)
+    tree = trace(thin(solid), radius, pruning_rounds=0)  # a stub may be all that shows of a crossing vessel
     if tree is None or len(tree.ends) > MOST_SEGMENTS:
         return Division(_kinds(odds), odds)
     columns, rows = (tree.xy.T - 1).astype(int)

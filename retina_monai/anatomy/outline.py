@@ -10,7 +10,7 @@ from retina_monai.core.field import FieldOfView
 HARMONICS = np.arange(1, 6)
 STIFFNESS = 2e-3 * (HARMONICS**2 - 1) ** 2 + 1e-6  # against bending, so that an unseen part is nearly a circle's
 ANGLES = np.linspace(0, 2 * np.pi, 180, endpoint=False)
-LEAST_POINTS = 12
+LEAST_POINTS, MOST_POINTS = 12, 400
 RIM_MARGIN = 0.006  # of the field's diameter: an edge this close to the rim or the frame is theirs, not the disc's
 
 
@@ -52,7 +52,7 @@ def depth_in_field(points: np.ndarray, field: FieldOfView) -> np.ndarray:
 
 def fit_outline(edge: np.ndarray, field: FieldOfView) -> Outline | None:
     """The radius as a short Fourier series of the angle, fitted to (x, y) points. None if too few are in view."""
-    edge = edge[:: max(1, len(edge) // len(ANGLES))]
+    edge = edge[:: len(edge) // MOST_POINTS | 1]  # odd, as opposite sides of the edge may come in turn
     edge = edge[depth_in_field(edge, field) > RIM_MARGIN]
     if len(edge) < LEAST_POINTS:
         return None

@@ -27,7 +27,8 @@ class WindowInferer(Inferer):
 
     def __call__(self, inputs: torch.Tensor, network: Callable[..., Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         height, width = inputs.shape[-2:]
-        padded = torch.nn.functional.pad(inputs, (0, -width % self.stride, 0, -height % self.stride))
+        padding = 0, -width % self.stride, 0, -height % self.stride
+        padded = torch.nn.functional.pad(inputs, padding) if any(padding) else inputs
         outputs = network(padded) if max(height, width) <= self.max_window else self._tiled(padded, network)
         cell = padded.shape[-1] // outputs.shape[-1]
         return outputs[..., : ceil(height / cell), : ceil(width / cell)]

@@ -28,12 +28,12 @@ class Tree:
         return self.along[self.ends[:, 1]]
 
 
-def trace(skeleton: np.ndarray, radius: np.ndarray) -> Tree | None:
+def trace(skeleton: np.ndarray, radius: np.ndarray, pruning_rounds: int = PRUNING_ROUNDS) -> Tree | None:
     """Split a skeleton into segments, without the spurs and specks of a rough mask. None if nothing else is there."""
     pixels = np.flatnonzero(skeleton)
     xy = np.column_stack(np.divmod(pixels, skeleton.shape[1])[::-1]).astype(float)
     links = _links(skeleton, pixels)
-    for rounds_left in range(PRUNING_ROUNDS, -1, -1):
+    for rounds_left in range(pruning_rounds, -1, -1):
         if not len(links):
             return None
         tree, link_segment = _split(links, xy, radius.ravel()[pixels])
