@@ -46,6 +46,13 @@ def from_labels(truth: Truth, shape: tuple[int, ...], diameter: float) -> dict[i
     return lessons
 
 
+def from_maps(logits: np.ndarray, vessels: np.ndarray) -> dict[int, Lesson]:
+    """A teacher's own maps, doubts included, which ask a network to stay as it is."""
+    lessons: dict[int, Lesson] = {index: (expit(plane), TEACHER_WEIGHT) for index, plane in enumerate(logits)}
+    share = to_cells(vessels) / np.float32(255)
+    return lessons | {maps.ARTERY: (lessons[maps.ARTERY][0], TEACHER_WEIGHT * _vessel_lesson(share, 0 * share)[1])}
+
+
 def from_teacher(found: Anatomy, logits: np.ndarray, vessels: np.ndarray, diameter: float) -> dict[int, Lesson]:
     """What was found, as cleaned up as `segment` would give it. Of a landmark that was not, the teacher's own maps."""
     lessons: dict[int, Lesson] = {index: (expit(plane), 1) for index, plane in enumerate(logits)}

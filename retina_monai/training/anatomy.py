@@ -30,6 +30,7 @@ class AnatomyData(TrainingData):
     Args:
         teacher: the starting weights. What they find stands in for each label that a photograph lacks, so that
             learning one output does not spoil the others. Without one, such an output learns nothing there.
+        self_training: take the teacher's cleaned-up decisions, to improve on it, rather than its maps as they are.
         unlabelled_dir: photographs that only the teacher labels.
         shares: how often photographs are drawn, by the first that fits: `arteries`, `disc`, `points`, `unlabelled`.
     """
@@ -37,10 +38,16 @@ class AnatomyData(TrainingData):
     UNLABELLED = "their labels mark no artery, vein, disc or fovea"
 
     def __init__(
-        self, *, teacher: Anatomist | None, unlabelled_dir: Sources, shares: Mapping[str, float], **data: Any
+        self,
+        *,
+        teacher: Anatomist | None,
+        self_training: bool,
+        unlabelled_dir: Sources,
+        shares: Mapping[str, float],
+        **data: Any,
     ) -> None:
         super().__init__(**data)
-        self.teacher = teacher
+        self.teacher, self.self_training = teacher, self_training
         if teacher and unlabelled_dir:
             known = {item["case"].pixel_hash for item in self.training + self.validation}
             found = self._load_all(find_photographs(unlabelled_dir))
@@ -61,7 +68,11 @@ class AnatomyData(TrainingData):
         points, taught = truth.points, {}
         if self.teacher:
             seen = self.teacher.predict(item)
-            taught = lessons.from_teacher(seen["anatomy"], as_array(seen["pred"]), item["vessels"][0], diameter)
+            logits, vessels = as_array(seen["pred"]), item["vessels"][0]
+            if self.self_training:
+                taught = lessons.from_teacher(seen["anatomy"], logits, vessels, diameter)
+            else:
+                taught = lessons.from_maps(logits, vessels)
         label, weight = lessons.stack(lessons.from_labels(truth, to_cells(fov).shape, diameter), taught, fov)
         if len(disc := np.argwhere(label[DISC] > 127)):
             points = {"disc": CELL_PX * disc.mean(axis=0)[::-1]} | points

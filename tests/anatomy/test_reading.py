@@ -63,6 +63,13 @@ def test_a_doubtful_disc_is_empty(disc, reason):
     assert reason in found.reasons[0]
 
 
+def test_a_teachers_raw_maps_keep_their_doubts():
+    logits = np.full((maps.MAP_COUNT, 384, 384), logit(0.4), np.float32)
+    targets, weights = taught({}, {}, lessons.from_maps(logits, ARTERY * np.uint8(255)))
+    assert (targets == 102).all()
+    assert weights[maps.ARTERY, 120, 187] and not weights[maps.ARTERY, 265, 187]  # on the mask, and off it
+
+
 def test_a_label_teaches_only_its_own_map_and_a_teacher_the_others():
     logits, own = perfect_logits(blob((130, 390)), (410, 400)), {"disc": blob((600, 300))}
     _, weights = taught(own, {})

@@ -6,9 +6,11 @@ import torch
 
 from retina_monai.anatomy import maps
 from retina_monai.bundle.locate import SHIPPED
+from retina_monai.bundle.record import TrainingRecord
 from retina_monai.bundle.workflow import open_workflow
+from retina_monai.datasets import find_cases, training_cases
 from retina_monai.errors import InputError, unburied
-from retina_monai.io.photograph import pixel_hash
+from retina_monai.io.photograph import pixel_hash, read_photograph
 from retina_monai.losses import AnatomyLoss
 from tests.anatomy.drawings import eye, labelled_table
 from tests.phantoms import save
@@ -35,9 +37,10 @@ def test_from_scratch_a_label_teaches_only_its_own_maps(kind, own, tmp_path):
     assert set(np.flatnonzero(data.lessons[0]["weight"].any(axis=(1, 2)))) == own
 
 
-def test_fine_tuning_teaches_every_map_and_leaves_a_bundle(tmp_path):
+@pytest.mark.parametrize("recipe", [None, "self_training"])
+def test_fine_tuning_teaches_every_map_and_leaves_a_bundle(recipe, tmp_path):
     table, photograph = labelled_table(tmp_path, ["disc", "fovea", "av"]), eye(9)[0]
-    run = workflow(table, tmp_path / "out", "self_training", unlabelled_dir=save(tmp_path / "more/9.png", photograph))
+    run = workflow(table, tmp_path / "out", recipe, unlabelled_dir=save(tmp_path / "more/9.png", photograph))
     data = run.parser.get_parsed_content("data")
     assert all(item["weight"].any(axis=(1, 2)).all() for item in data.lessons)
     assert pixel_hash(photograph) in {item["case"].pixel_hash for item in data.lessons}
@@ -75,3 +78,13 @@ def test_the_loss_is_least_at_the_target_and_blind_where_nothing_is_labelled():
     assert AnatomyLoss()(best, target, weight) < min(loss, AnatomyLoss()(best - 0.3, target, weight))
     loss.backward()
     assert torch.equal(shifted.grad != 0, weight > 0)
+
+
+def test_the_shipped_weights_saw_only_what_they_may(real_data):
+    def hashes(cases):
+        return {pixel_hash(read_photograph(case.image).pixels) for case in cases}
+
+    rows, record = find_cases(real_data / "anatomy.csv"), TrainingRecord.beside(SHIPPED / "anatomy/models/model.pt")
+    unlabelled = training_cases([real_data / "CHASE_DB1", real_data / "FIVES/test"])
+    assert set(record.learned_from) == hashes([*(case for case in rows if case.split == "train"), *unlabelled])
+    assert set(record.chosen_on) == hashes(case for case in rows if case.split == "validation")
