@@ -42,7 +42,7 @@ def outline_of(mask: np.ndarray, field: FieldOfView) -> Outline:
 
 
 def _trace(plane: np.ndarray, field: FieldOfView) -> Outline:
-    left, top, width, height = cv2.boundingRect((plane > 0).view(np.uint8))
+    left, top, width, height = cv2.boundingRect(plane if plane.dtype == np.uint8 else np.uint8(plane > 0))
     edge = _edge(np.pad(plane[top : top + height, left : left + width].astype(np.float32), 1))
     outline = fit_outline(edge + np.array([left, top]) - 0.5, field)
     if outline is None or outline.seen < LEAST_SEEN:

@@ -38,8 +38,10 @@ class Outline:
         centre = complex(*self.centre)
         spokes = self.points @ [1, 1j] - centre
         pixels = np.arange(left, right) + 0.5 + 1j * (np.arange(top, bottom)[:, None] + 0.5) - centre
-        reach = np.interp(np.angle(pixels), np.angle(spokes), abs(spokes), period=2 * np.pi)
-        mask[top:bottom, left:right] = abs(pixels) <= reach
+        distance, box = abs(pixels), mask[top:bottom, left:right]
+        box[:] = distance <= abs(spokes).max()
+        ring = box & (distance > abs(spokes).min())  # only here does the angle matter
+        box[ring] = distance[ring] <= np.interp(np.angle(pixels[ring]), np.angle(spokes), abs(spokes), period=2 * np.pi)
         return mask
 
 

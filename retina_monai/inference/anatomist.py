@@ -25,11 +25,12 @@ class Anatomist(Pipeline):
         found, geometry = item["anatomy"], item["geometry"]
         box = geometry.rows, geometry.columns
         kinds, disc = np.zeros(geometry.shape, np.uint8), np.zeros(geometry.shape, bool)
-        kinds[box] = cv2.resize(found.division.kinds, geometry.box_shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        cv2.resize(found.division.kinds, geometry.box_shape[::-1], kinds[box], interpolation=cv2.INTER_NEAREST_EXACT)
         arteries, veins = apply_kinds(vessels, kinds)
         if found.disc:
             disc = replace(found.disc, points=geometry.points_to_file(found.disc.points)).mask(geometry.shape)
-            disc &= field.mask(geometry.shape)
+            if found.disc.seen < 1:
+                disc &= field.mask(geometry.shape)
         points = {} if found.fovea is None else {"fovea": tuple(geometry.points_to_file(found.fovea).tolist())}
         findings = Findings(
             values={"eye_found": found.side} if found.side else {},
