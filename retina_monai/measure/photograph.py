@@ -40,7 +40,7 @@ def with_photograph_widths(
     )
     if not len(sampled):
         return None
-    width, error = fit_widths(profiles, segments.kind[points.segment[bounds(piece)[sampled, 0]]])
+    width, error = fit_widths(profiles, segments.kind[points.segment[bounds(piece)[sampled, 0]]], scale)
     good = np.isfinite(error)
     if np.count_nonzero(good) < LEAST_FITTED_SHARE * len(mask_width):
         return None

@@ -36,6 +36,8 @@ SHARED_SPREAD = np.array([0.3, 1, 0.45, 0.15, 0.2, 0.2, 0.2])  # between photogr
 # that is after the free rounds, the more each profile holds the shared means to the usual, with this spread.
 MISFIT_SPREAD = np.array([0.5, 10, 0.04, 0.015, 0.01, 0.01, 0.01])
 USUAL_MISFIT = 0.15  # nearly every photograph of an eye has more
+# In a file with pixels this large, and so few across its wide vessels, their shape can't be seen, and is held.
+COARSE, RESOLVED_PX = 1.5, 7
 REFLEX_GROWTH = 0.33  # in arteries, with the logarithm of their width
 NEGLIGIBLE = 0.0015  # a residual of this share of the vessel's depth
 CHANCE = 1.2  # the misfit that one profile shows by chance
@@ -52,10 +54,10 @@ class Profiles:
     mask_width: np.ndarray
 
 
-def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_widths(profiles: Profiles, kind: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
     """The width in each profile, and its relative error, which is infinite where no dark vessel was found.
 
-    `kind` has one of `KINDS` for each profile.
+    `kind` has one of `KINDS` for each profile, and `scale` is the size of the file's pixels.
     The most probable parameters of all profiles, and their shared means, are found together by Gauss-Newton steps.
     """
     weight = np.sqrt(np.minimum(profiles.weight[:, 1:], profiles.weight[:, :-1]))
@@ -86,6 +88,8 @@ def fit_widths(profiles: Profiles, kind: np.ndarray) -> tuple[np.ndarray, np.nda
 
         if done == FREE_ROUNDS:
             misfit = max(0, 1 - np.median((grain + negligible) / squares) - CHANCE / np.sqrt(len(seen)))
+            if scale > COARSE and np.percentile(profiles.mask_width, 90) < RESOLVED_PX * scale:
+                misfit = max(misfit, 2 * USUAL_MISFIT)
             own[:, REFLEX] = min(1, misfit / USUAL_MISFIT) ** 2 * _reflex_by_width(profiles.mask_width, kind)
             hold += takes.sum(axis=(0, 1)) * (misfit / MISFIT_SPREAD) ** 2
 
