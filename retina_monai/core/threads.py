@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import cv2
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 Job = TypeVar("Job")
@@ -40,6 +41,7 @@ def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) ->
     pool, opencv_threads = ThreadPoolExecutor(threads), cv2.getNumThreads()
     pending: deque[Future[Result]] = deque()
     cv2.setNumThreads(1)
+    blas = threadpool_limits(1, "blas")  # its idle threads would spin on the cores that the other jobs need
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
@@ -50,3 +52,4 @@ def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) ->
     finally:
         pool.shutdown(cancel_futures=True)
         cv2.setNumThreads(opencv_threads)
+        blas.restore_original_limits()

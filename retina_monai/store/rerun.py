@@ -31,8 +31,11 @@ class Rerun:
         found = [seen.record for seen in sightings if seen.record and seen.record.result]
         self._add_contained(records)
         self._add_renamed(shown, found)
-        earlier, still = (Counter(batch for one in some for batch in self.batches(one)) for some in (shown, found))
-        self.refilled = {batch for batch, count in earlier.items() if count > 1 and not still[batch]}
+        found_ids = {record.id for record in found}
+        lost = Counter(batch for record in shown if record.id not in found_ids for batch in self.batches(record))
+        self.refilled = {batch for batch, count in lost.items() if count > 1}
+        if self.refilled:
+            self.refilled -= {batch for record in found for batch in self.batches(record)}
         for batch in self.refilled:
             logger.warning(
                 "%s holds none of its earlier photographs, so it is a new batch, and their rows stay.", batch
