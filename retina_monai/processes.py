@@ -73,10 +73,6 @@ def join(device: torch.device) -> None:
     atexit.register(dist.destroy_process_group)
 
 
-def wait_for_all() -> None:
-    largest(0)
-
-
 def largest(value: float) -> float:
     if world_size() == 1:
         return value

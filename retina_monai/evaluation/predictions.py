@@ -82,8 +82,7 @@ def find_predictions(folder: Path) -> list[PredictionFiles]:
 
 def _recorded(folder: Path, run: Run, results: ResultFolder, record: Record) -> PredictionFiles:
     """Where a label has taken the place of the model's mask, the model's is scored, or it would seem perfect."""
-    draft, name = Draft(run.folder, record), (run.folder / record.stem).relative_to(folder).as_posix()
-    draft.notice_edits()
+    draft, name = Draft.as_edited(run.folder, record), (run.folder / record.stem).relative_to(folder).as_posix()
     corrected = ""
     if result := draft.record.result:
         corrected = " ".join(result.corrected)

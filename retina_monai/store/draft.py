@@ -47,6 +47,13 @@ class Draft:
         self._written: dict[str, bytes] = {}
         self._kept: dict[Path, bytes] = {}
 
+    @classmethod
+    def as_edited(cls, root: Path, record: Record) -> "Draft":
+        """A draft that has taken in what people did to the record's files."""
+        draft = cls(root, record)
+        draft.notice_edits()
+        return draft
+
     def continued(self, record: Record) -> "Draft":
         """A draft of a later record of the same photograph, which need not read again what this one has read."""
         draft = Draft(self.root, record)
@@ -149,14 +156,14 @@ class Draft:
 
     def propose(self, layer: str, mask: np.ndarray) -> bool:
         """Set the model's mask, and say if that changed it."""
-        earlier, self.result.proposed[layer] = self.result.proposed.get(layer), self.hold(mask)
+        earlier, self.result.proposed[layer] = self.result.proposed.get(layer), self._hold(mask)
         if layer in self.result.corrected:
             self.keep_proposal(layer)
         return earlier != self.result.proposed[layer]
 
     def correct(self, layer: str, mask: np.ndarray, unless: str = "", at_ns: int | None = None) -> None:
         """Set a person's mask, of which a copy is kept for good."""
-        if (name := self.hold(mask)) == unless == self.result.mask(layer):  # it was only saved again
+        if (name := self._hold(mask)) == unless == self.result.mask(layer):  # it was only saved again
             return
         self.result.is_inherited, self.result.corrected_ns = False, time.time_ns() if at_ns is None else at_ns
         if name == self.result.proposed.get(layer):
@@ -192,7 +199,7 @@ class Draft:
         if result := self.record.result:
             result.corrected = {layer: mask for layer, mask in result.corrected.items() if self.has(layer)}
 
-    def hold(self, mask: np.ndarray) -> str:
+    def _hold(self, mask: np.ndarray) -> str:
         """Keep a mask at hand, and return its digest."""
         name = digest(data := encode_png(mask))
         self._masks[name] = mask, data

@@ -11,7 +11,7 @@ from retina_monai.store.matching import Matcher, Sighting, sight
 from retina_monai.store.names import RETIRED
 from retina_monai.store.naming import name_files, name_inputs
 from retina_monai.store.record import Listing, Record
-from retina_monai.store.rerun import EARLIER, Rerun
+from retina_monai.store.rerun import EARLIER, Rerun, is_earlier
 from retina_monai.store.typed import withdrawn_marks
 
 
@@ -48,10 +48,10 @@ def _listed(seen: Sighting, record: Record, rerun: Rerun, held: set[str]) -> Rec
     )
     if seen.stamp and seen.stamp == record.stamp and not has_moved and listings == record.listings:
         return record
-    is_back = record.is_retired or any(os.path.basename(source) == EARLIER for source in record.listings)
+    is_back = record.is_retired or any(map(is_earlier, record.listings))
 
     def holds(source: str, listing: Listing) -> bool:
-        if source in rerun.same or record.is_retired or os.path.basename(source) == EARLIER:
+        if source in rerun.same or record.is_retired or is_earlier(source):
             return False
         if listing.cells is None:
             return not has_moved and source not in rerun.moved and source != record.location
@@ -89,8 +89,7 @@ def _unlisted(record: Record, rerun: Rerun, is_replaced: bool) -> Record | None:
         listings = {
             source: listing
             for source, listing in record.listings.items()
-            if source not in reruns
-            and not (is_replaced and listing.cells is None and os.path.basename(source) != EARLIER)
+            if source not in reruns and not (is_replaced and listing.cells is None and not is_earlier(source))
         }
         if listings:
             return replace(record, listings=listings)

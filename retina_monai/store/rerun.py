@@ -14,6 +14,10 @@ EARLIER = "(earlier)"  # stands below a folder for the batches that it held befo
 logger = logging.getLogger(__name__)
 
 
+def is_earlier(source: str) -> bool:
+    return os.path.basename(source) == EARLIER
+
+
 class Rerun:
     """An input is known by its path or, once that is gone, by the photographs that turn up under another."""
 
@@ -48,7 +52,7 @@ class Rerun:
             inner, outer = source, os.path.dirname(source)
             while outer != inner and outer not in self.locations:
                 inner, outer = outer, os.path.dirname(outer)
-            if outer in self.locations and os.path.basename(source) != EARLIER:
+            if outer in self.locations and not is_earlier(source):
                 self.same[source] = outer
 
     def _add_renamed(self, shown: list[Record], found: list[Record]) -> None:
@@ -79,7 +83,7 @@ def _moved(sightings: list[Sighting]) -> dict[str, str]:
         for seen in sightings
         if seen.record and seen.record.result
         for earlier in seen.record.listings
-        if earlier not in seen.cases and os.path.basename(earlier) != EARLIER
+        if earlier not in seen.cases and not is_earlier(earlier)
         for source in seen.cases
     }
     return {earlier: source for (earlier, source), is_old in pairs.items() if is_old or not os.path.exists(earlier)}

@@ -99,9 +99,7 @@ class Store(ResultFolder):
             return changed
 
     def _noticed(self, record: Record) -> Update:
-        draft = Draft(self.root, record)
-        draft.notice_edits()
-        return draft.stage()
+        return Draft.as_edited(self.root, record).stage()
 
     def admit(self, makers: Mapping[str, Maker], options: Mapping[str, Any]) -> None:
         """Two models never share a step, as their figures would not compare."""

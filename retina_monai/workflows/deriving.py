@@ -57,9 +57,7 @@ class Deriver:
         return self.update(self.drafted(record), record)
 
     def drafted(self, record: Record) -> Draft:
-        draft = Draft(self.root, record)
-        draft.notice_edits()
-        return draft
+        return Draft.as_edited(self.root, record)
 
     def update(self, draft: Draft, earlier: Record) -> Update:
         """Whatever goes wrong with this row alone fails it, and leaves its files as they are."""

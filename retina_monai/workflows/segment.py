@@ -91,8 +91,9 @@ class CohortRunner:
         listed = store.follow(self.dataset)
         ids = {record.id for record in listed}
         refresh(store, [record for record in store.listed() if record.id not in ids])
-        predictor = self._predictor(Corrections.of(store))
+        corrections = Corrections.of(store)
+        predictor = self._predictor(corrections)
         jobs = [record for record in listed if not predictor.is_done(record)]
         if len(jobs) < len(listed):
             logger.info("%d of %d images are already done.", len(listed) - len(jobs), len(listed))
-        return jobs, Corrections.of(store)
+        return jobs, corrections

@@ -10,12 +10,12 @@ from retina_monai.core.memory import collecting_paused
 from retina_monai.errors import InputError, unburied
 from retina_monai.report.cohort_methods import methods_paragraph
 from retina_monai.report.cohort_table import Table, split_by_camera
-from retina_monai.store import ResultFolder, Store, read_run
+from retina_monai.store import ResultFolder, read_run
 from retina_monai.store.lock import FolderBusyError
 from retina_monai.store.names import TABLE_FILE
 from retina_monai.store.runs import has_records
 from retina_monai.study import Design, Images, Study, analyse, write_study
-from retina_monai.workflows.refreshing import refresh
+from retina_monai.workflows.refreshing import refreshed
 
 logger = logging.getLogger(__name__)
 
@@ -42,9 +42,7 @@ def current_rows(folder: Path) -> list[Row]:
     """With what people did since the last run, unless the folder can't be written now."""
     if os.access(folder, os.W_OK):
         try:
-            with Store.open(folder) as store:
-                refresh(store, store.listed())
-                store.publish()
+            with refreshed(folder) as store:
                 return _rows(store)
         except FolderBusyError:
             logger.warning("%s is in use by another command, so it is read as that one last saved it.", folder)
