@@ -1,6 +1,7 @@
 """Muon for convolutions. PyTorch's own takes only matrices."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -30,24 +31,41 @@ class ConvMuon(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         group = self.param_groups[0]
-        for kernel in (kernel for kernel in group["params"] if kernel.grad is not None):
-            state = self.state[kernel]
-            if not state:
-                state.update(step=torch.zeros(()), momentum=torch.zeros_like(kernel))
-            state["momentum"].lerp_(kernel.grad, 0.1)
-            update = kernel.grad.lerp(state["momentum"], 0.9).permute(0, 2, 3, 1)
-            update = orthogonalise(update.flatten(1)).view(update.shape).permute(0, 3, 1, 2)
-            kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=group["lr"])
+        if kernels := [kernel for kernel in group["params"] if kernel.grad is not None]:
+            gradients = [kernel.grad for kernel in kernels]
+            momenta = [self._momentum(kernel) for kernel in kernels]
+            torch._foreach_lerp_(momenta, gradients, 0.1)
+            updates = orthogonalised_kernels(torch._foreach_lerp(gradients, momenta, 0.9))
+            torch._foreach_mul_(kernels, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(kernels, updates, alpha=group["lr"])
+        for kernel in kernels:
             kernel.grad = None  # so that AdamW passes it over
         return super().step(closure)
 
+    def _momentum(self, kernel: torch.Tensor) -> torch.Tensor:
+        if not (state := self.state[kernel]):
+            state.update(step=torch.zeros(()), momentum=torch.zeros_like(kernel))
+        return state["momentum"]
 
-def orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
-    """Bring every singular value near 1."""
+
+def orthogonalised_kernels(kernels: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """Those of one shape go as one batch, as starting so small a product takes longer than working it out."""
+    alike = defaultdict(list)
+    for kernel in kernels:
+        alike[kernel.shape].append(kernel)
+    done = {}
+    for shape, members in alike.items():
+        batch = torch.stack([kernel.permute(0, 2, 3, 1) for kernel in members])
+        done[shape] = iter(orthogonalise(batch.flatten(2)).view_as(batch).to(batch.dtype).permute(0, 1, 4, 2, 3))
+    return [next(done[kernel.shape]) for kernel in kernels]
+
+
+def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
+    """Bring every singular value of a batch of matrices near 1."""
     a, b, c = NEWTON_SCHULZ
-    x = matrix.bfloat16() if gains_from_bfloat16(matrix.device) else matrix
-    x = x / (x.norm() + 1e-7)
+    x = matrices.bfloat16() if gains_from_bfloat16(matrices.device) else matrices
+    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x

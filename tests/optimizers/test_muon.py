@@ -20,3 +20,19 @@ def test_other_parameters_follow_adam():
             parameter.grad = parameter.detach() * torch.arange(5)
             optimizer.step()
     assert torch.allclose(ours, theirs)
+
+
+def test_kernels_of_one_shape_move_as_each_would_alone():
+    torch.manual_seed(0)
+    shapes = [(16, 8, 3, 3), (8, 16, 1, 1), (16, 8, 3, 3), (16, 8, 3, 3)]
+    together, alone = ([torch.nn.Parameter(torch.zeros(shape)) for shape in shapes] for _ in range(2))
+    optimizers = [ConvMuon(together, lr=1), *(ConvMuon([kernel], lr=1) for kernel in alone)]
+    for step in range(3):
+        for number, pair in enumerate(zip(together, alone, strict=True)):
+            gradient = 10**number * torch.randn(shapes[number])
+            for kernel in pair:
+                kernel.grad = None if step == number else gradient.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for ours, theirs in zip(together, alone, strict=True):
+        assert (ours - theirs).norm() < 0.02 * theirs.norm()
