@@ -54,7 +54,7 @@ def test_the_half_precision_of_a_gpu_gives_the_same_vessels(bundle):
     assert dice(full.numpy() > 0, network(patch).numpy() > 0) > 0.995
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.cuda
 @pytest.mark.parametrize("bundle", vessel_bundles())
 def test_cuda_gives_the_cpus_mask(bundle):
     assert dice(*(retina_monai.segment(SAMPLE, bundle=bundle, device=name).mask for name in ("cpu", "cuda"))) > 0.99

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from retina_monai.bundle.locate import find_bundles
-from retina_monai.core.threads import map_in_threads, usable_cores
+from retina_monai.core.threads import usable_cores
 from retina_monai.errors import unburied
 from retina_monai.workflows.launching import Place
 
@@ -52,7 +52,7 @@ def segment(  # type: ignore[misc]
     """
     vessels, anatomy_root = find_bundles(bundle, anatomy)
     from retina_monai.api.models import load_model
-    from retina_monai.devices import one_torch_thread
+    from retina_monai.inference.batching import segmenting
 
     many = _as_many(image)
     threads = usable_cores() if many is None else 1
@@ -68,8 +68,8 @@ def segment(  # type: ignore[misc]
 
     if many is None:
         return segment_one(image)
-    with one_torch_thread():
-        return list(map_in_threads(lambda n: segment_one(many[n], f"image {n}"), range(len(many)), "Segmenting"))
+    with segmenting(lambda n: segment_one(many[n], f"image {n}"), range(len(many)), segmenter.device) as results:
+        return list(results)
 
 
 def _as_many(image: Any) -> list[Any] | None:

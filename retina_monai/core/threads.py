@@ -3,8 +3,9 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 import cv2
@@ -29,15 +30,23 @@ def progress_bar(description: str, items: Iterable[Any] | None = None, **options
 
 
 def map_in_threads(
-    work: Callable[[Job], Result], jobs: Sequence[Job], description: str, most_threads: int = MOST_THREADS
-) -> Iterator[Result]:
-    """Results in order, from one whole job a core. Few are under way at once, so memory does not grow."""
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    description: str,
+    most_threads: int = MOST_THREADS,
+    waiting: int = 0,
+) -> Generator[Result, None, None]:
+    """Results in order, from one whole job a core. Few are under way at once, so memory does not grow.
+
+    Args:
+        waiting: further threads, for jobs that spend part of their time without a core.
+    """
     if jobs:
-        results = _mapped(work, jobs, min(most_threads, usable_cores()))
-        yield from progress_bar(description, results, total=len(jobs), unit="image")
+        with closing(_mapped(work, jobs, min(most_threads, usable_cores()) + waiting)) as results:
+            yield from progress_bar(description, results, total=len(jobs), unit="image")
 
 
-def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> Iterator[Result]:
+def _mapped(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> Generator[Result, None, None]:
     pool, opencv_threads = ThreadPoolExecutor(threads), cv2.getNumThreads()
     pending: deque[Future[Result]] = deque()
     cv2.setNumThreads(1)

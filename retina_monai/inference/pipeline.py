@@ -8,11 +8,16 @@ import torch
 from monai.inferers import Inferer
 
 from retina_monai.devices import select_device
+from retina_monai.inference import batching
+from retina_monai.networks import TrainedNetwork
 from retina_monai.transforms.planes import Item
 
 
 class Pipeline:
-    """Runs a config's parts in three steps. It holds no state, so threads can share it."""
+    """Runs a config's parts in three steps. It holds no state, so threads can share it.
+
+    On CUDA, the threads' calls of a `TrainedNetwork` are gathered into batches. All else stays on the CPU.
+    """
 
     def __init__(
         self,
@@ -25,6 +30,9 @@ class Pipeline:
     ) -> None:
         self.preprocessing, self.postprocessing = preprocessing, postprocessing
         self.inferer, self.network, self.device = inferer, network, select_device(device)
+        self.inferer_device = self.device
+        if batching.is_batched(self.device) and isinstance(network, TrainedNetwork):
+            self.network, self.inferer_device = batching.Batcher(network, self.device), torch.device("cpu")
 
     def prepare(self, item: Item) -> Item:
         """Read the photograph, and bring it to the network's scale and range."""
@@ -33,7 +41,8 @@ class Pipeline:
     def forward(self, images: np.ndarray | torch.Tensor) -> torch.Tensor:
         """The logits of a batch of prepared images: (batch, channels, rows, columns), with any number of channels."""
         with torch.inference_mode():
-            return self.inferer(torch.as_tensor(images, dtype=torch.float32, device=self.device), self.network).float()
+            inputs = torch.as_tensor(images, dtype=torch.float32, device=self.inferer_device)
+            return self.inferer(inputs, self.network).float()
 
     def restore(self, prepared: Item, logits: torch.Tensor) -> Item:
         """Turn one image's logits into what they show."""

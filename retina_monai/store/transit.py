@@ -10,6 +10,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from retina_monai.store.names import CORRECTIONS, TRANSIT
@@ -18,6 +19,7 @@ from retina_monai.store.stamps import digest, output_stamp
 
 NAME = re.compile(r"(\d+)-([0-9a-f]*)(_.+)")
 FAULTS_OF_ONE_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.ENOTDIR, errno.EISDIR)
+FLUSHING_THREADS = 8  # a disk takes little longer over several files at once than over one
 
 logger = logging.getLogger(__name__)
 
@@ -53,15 +55,19 @@ def evict(root: Path, record: Record, ending: str) -> list[Path]:
 
 def flush(root: Path, files: Iterable[Path]) -> None:
     """To the disk itself, before any record counts on them."""
-    for path in files:
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+    with ThreadPoolExecutor(FLUSHING_THREADS) as pool:
+        list(pool.map(_flush_file, files))
     with contextlib.suppress(OSError):  # not every system can do so for a folder
         descriptor = os.open(root / TRANSIT, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _flush_file(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def settle(root: Path, paths: Iterable[Path], records: Mapping[int, Record]) -> dict[int, str]:

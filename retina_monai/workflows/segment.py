@@ -11,10 +11,9 @@ from retina_monai import processes
 from retina_monai.core.case import Case
 from retina_monai.core.memory import collecting_paused
 from retina_monai.core.numbers import positive_number
-from retina_monai.core.threads import map_in_threads
-from retina_monai.devices import one_torch_thread
 from retina_monai.errors import InputError
 from retina_monai.inference import Anatomist, Segmenter
+from retina_monai.inference.batching import segmenting
 from retina_monai.io.outputs import MASK_SUFFIXES
 from retina_monai.measure import check_scale
 from retina_monai.store import Record, Store, Summary
@@ -69,10 +68,8 @@ class CohortRunner:
         with ExitStack() as self._opened:
             jobs, corrections = processes.on_first(self._begin)
             share = jobs[processes.rank() :: processes.world_size()]
-            with one_torch_thread():
-                updates = processes.gathered(
-                    map_in_threads(self._predictor(corrections), share, "Segmenting"), len(jobs)
-                )
+            with segmenting(self._predictor(corrections), share, self.segmenter.device) as own:
+                updates = processes.gathered(own, len(jobs))
                 if processes.rank() == 0:
                     self._store.keep(updates)
                 else:

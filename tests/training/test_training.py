@@ -187,7 +187,7 @@ def test_two_processes_see_other_patches_and_end_with_the_same_weights(bundle, d
     assert record(tmp_path / "out")["training"]["steps"] == 4
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.cuda
 @pytest.mark.parametrize("bundle", vessel_bundles())
 def test_weights_trained_on_cuda_load_on_a_cpu(bundle, data, tmp_path):
     train(bundle, data, tmp_path, "scratch", device="cuda", workers=0)
