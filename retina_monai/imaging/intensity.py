@@ -3,7 +3,22 @@
 import cv2
 import numpy as np
 
-BLOCK = 4  # local statistics are smooth, so they are taken on blocks of this side
+HALVINGS = 2
+BLOCK = 2**HALVINGS  # local statistics are smooth, so they are taken on blocks of this side
+STRIP_ROWS = 64  # few enough to stay in the CPU's cache from one step to the next
+
+
+def mix(pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted sum of the last axis's channels. OpenCV's general way is three times as slow as its sum of two."""
+    used = np.flatnonzero(weights)
+    if pixels.dtype != np.uint8 or len(weights) != pixels.shape[-1] or len(used) not in (1, 2):
+        return cv2.transform(pixels, weights[None])
+    first, second, mixed = used[0], used[-1], np.empty(pixels.shape[:2], np.uint8)
+    shares = float(weights[first]), float(weights[second]) if second != first else 0
+    for rows in (slice(top, top + STRIP_ROWS) for top in range(0, len(pixels), STRIP_ROWS)):
+        planes = cv2.split(pixels[rows])
+        cv2.addWeighted(planes[first], shares[0], planes[second], shares[1], 0, mixed[rows])
+    return mixed
 
 
 def local_zscore(plane: np.ndarray, fov: np.ndarray, *, sigma: float, floor: float) -> np.ndarray:
@@ -16,8 +31,9 @@ def local_zscore(plane: np.ndarray, fov: np.ndarray, *, sigma: float, floor: flo
     values = cv2.copyMakeBorder(plane, 0, -height % BLOCK, 0, -width % BLOCK, cv2.BORDER_CONSTANT) * inside
 
     def window_sum(array: np.ndarray) -> np.ndarray:
-        blocks = cv2.resize(array, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA)
-        return cv2.GaussianBlur(blocks, None, sigma / BLOCK, borderType=cv2.BORDER_CONSTANT)
+        for _ in range(HALVINGS):  # three times as quick as in one step
+            array = cv2.resize(array, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(array, None, sigma / BLOCK, borderType=cv2.BORDER_CONSTANT)
 
     weight = np.maximum(window_sum(inside), 1e-6)
     mean = window_sum(values) / weight

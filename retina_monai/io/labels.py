@@ -20,7 +20,10 @@ SAME_HUE = np.cos(np.radians(30))
 
 def read_sized(path: Path, shape: tuple[int, ...] | None = None) -> Picture:
     """A label's picture, which must have the rows and columns of `shape` if that is given."""
-    picture = read_picture(path)
+    return check_sized(read_picture(path), shape)
+
+
+def check_sized(picture: Picture, shape: tuple[int, ...] | None) -> Picture:
     if shape and picture.pixels.shape[:2] != shape[:2]:
         sizes = [f"{size[1]} x {size[0]} px" for size in (picture.pixels.shape, shape)]
         raise InputError(f"it is {sizes[0]}, but what it belongs to is {sizes[1]}")
@@ -28,8 +31,12 @@ def read_sized(path: Path, shape: tuple[int, ...] | None = None) -> Picture:
 
 
 def read_mask(path: Path, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    return as_mask(read_sized(path, shape))
+
+
+def as_mask(picture: Picture) -> np.ndarray:
     """True where a two-valued image has its higher value. Grey edges are cut halfway."""
-    planes = _planes(read_sized(path, shape))
+    planes = _planes(picture)
     values = planes[0] if len(planes) == 1 else cv2.transform(cv2.merge(planes).astype(np.float32), LUMA)
     low, high = float(values.min()), float(values.max())
     if not np.isfinite(low + high):

@@ -1,6 +1,8 @@
 """Encoding masks and probability maps."""
 
 import importlib
+import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -34,7 +36,13 @@ def encode_mask(
 
 
 def encode_png(mask: np.ndarray) -> bytes:
-    return cv2.imencode(".png", mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+    """The very bytes of OpenCV's one-bit PNG, by whose digest a result folder knows a mask.
+
+    libpng is slow to pack bits, so it gets them packed, as an 8-bit image, and the header is put right afterwards.
+    """
+    png = cv2.imencode(".png", np.packbits(mask, axis=1))[1].tobytes()
+    header = b"IHDR" + struct.pack(">IIB4x", mask.shape[1], mask.shape[0], 1)
+    return png[:12] + header + zlib.crc32(header).to_bytes(4) + png[33:]
 
 
 def decode_png(data: bytes) -> np.ndarray:

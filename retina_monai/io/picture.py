@@ -49,7 +49,7 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.shape[2] > 1:
         return np.ascontiguousarray(array[..., :3])
-    return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB) if array.dtype == np.uint8 else np.dstack([array] * 3)
+    return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB) if array.dtype in (np.uint8, np.uint16) else np.dstack([array] * 3)
 
 
 def telling_alpha(alpha: np.ndarray | None) -> np.ndarray | None:

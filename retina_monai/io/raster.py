@@ -15,7 +15,7 @@ from retina_monai.io.orientation import stated_orientation, upright
 from retina_monai.io.picture import Picture
 
 FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "WEBP", "JPEG2000", "AVIF")
-AS_STORED = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
 MP_ENTRIES = 0xB002
 BITFIELDS = 3  # BMP's name for channels in any order
 MM_PER_JFIF_UNIT = {1: 25.4, 2: 10.0}
@@ -87,7 +87,9 @@ def _pixels(data: bytes, header: Any) -> np.ndarray:
 
         pixels = imagecodecs.avif_decode(data) if kind == "AVIF" else imagecodecs.jpeg2k_decode(data)
         return pixels[..., 0] if pixels.shape[2:] == (2,) else pixels
-    if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)) is None:
+    is_grey_png = kind == "PNG" and data[25] == 0  # libpng is slow to repeat a grey value three times
+    colours = cv2.IMREAD_GRAYSCALE if is_grey_png else cv2.IMREAD_COLOR_RGB
+    if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED | colours)) is None:
         raise damaged(kind)
     return pixels
 

@@ -12,7 +12,7 @@ import numpy as np
 from retina_monai.core.columns import Row
 from retina_monai.errors import InputError, unburied
 from retina_monai.io.files import read_picture, write_atomically
-from retina_monai.io.labels import check_no_other_paint, read_mask
+from retina_monai.io.labels import as_mask, check_no_other_paint, check_sized, read_mask
 from retina_monai.io.outputs import decode_png, encode_png
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from retina_monai.io.picture import Picture
@@ -109,7 +109,7 @@ class Draft:
         if layer := LAYER_OF.get(ending):
             try:
                 with unburied(path.name):
-                    check_no_other_paint(picture, mask := read_mask(path, tuple(self.result.shape)))
+                    check_no_other_paint(picture, mask := as_mask(check_sized(picture, tuple(self.result.shape))))
                 self.correct(layer, mask, unless=file.shows, at_ns=path.stat().st_mtime_ns)
             except InputError as error:
                 self.refused[ending] = str(error)

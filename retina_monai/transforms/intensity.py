@@ -69,10 +69,10 @@ class MixChannels(Transform):
     """Reduce RGB to one channel. Vessels show best in green, but in a dim corner only red may have any signal."""
 
     def __init__(self, *, weights: Sequence[float] = (0, 1, 0)) -> None:
-        self.weights = np.array([weights], np.float32)
+        self.weights = np.array(weights, np.float32)
 
     def __call__(self, data: NdarrayOrTensor, fov: NdarrayOrTensor | None = None) -> NdarrayOrTensor:
-        return like(cv2.transform(np.moveaxis(as_array(data), 0, -1), self.weights)[None], data)
+        return like(intensity.mix(np.moveaxis(as_array(data), 0, -1), self.weights)[None], data)
 
 
 class _InsideFieldd(MapTransform):

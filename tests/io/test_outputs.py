@@ -1,5 +1,6 @@
 import io
 
+import cv2
 import highdicom
 import nibabel
 import nrrd
@@ -7,13 +8,15 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from pydicom.sr.codedict import codes
 
 from retina_monai.core.prediction import LAYERS
 from retina_monai.errors import InputError
 from retina_monai.io.labels import read_mask
-from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask, encode_probability
+from retina_monai.io.outputs import MASK_SUFFIXES, encode_mask, encode_png, encode_probability
 from retina_monai.io.photograph import read_photograph
 from tests.io.samples import GREY, PATIENT, RGB, dicom, pillow
 
@@ -195,3 +198,10 @@ def test_a_segmentation_names_its_structure_and_its_maker(read):
             assert segment.anatomic_regions == [sct.Retina]
             uids |= {written.SOPInstanceUID, written.SeriesInstanceUID}
     assert len(uids) == 16
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(rows=st.integers(1, 300), columns=st.integers(1, 1200), share=st.floats(0, 1))
+def test_a_png_has_the_bytes_by_which_earlier_result_folders_know_its_mask(rows, columns, share):
+    mask = np.random.default_rng(0).random((rows, columns)) < share
+    assert encode_png(mask) == cv2.imencode(".png", mask.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()

@@ -59,3 +59,10 @@ def test_clahe_raises_contrast_as_far_as_its_limit_allows():
 def test_channels_are_mixed_in_rgb_order():
     image = np.stack([np.full((4, 5), value, np.uint8) for value in (100, 50, 255)])
     assert (transforms.MixChannels(weights=(0.2, 0.8, 0))(image) == np.full((1, 4, 5), 60)).all()
+
+
+@pytest.mark.parametrize("weights", [(0.2, 0.8, 0), (0, 1, 0), (0, 0, 0.5), (0.299, 0.587, 0.114), (-1, 0, 2)])
+def test_mixing_is_the_rounded_weighted_sum(weights):
+    image = np.random.default_rng(0).integers(0, 256, (3, 150, 37), np.uint8)
+    exact = np.tensordot(weights, image, 1).clip(0, 255)
+    assert abs(transforms.MixChannels(weights=weights)(image)[0] - exact).max() < 0.51
