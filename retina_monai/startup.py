@@ -1,10 +1,9 @@
 """Importing MONAI in half the time, for a process that ends with its command."""
 
-import gc
 import importlib
 import sys
 
-from retina_monai.core.memory import collecting_paused
+from retina_monai.core.memory import collecting_paused, end_soon
 
 # MONAI imports these whenever they are installed, for parts of it that no shipped bundle segments with.
 UNUSED_IN_INFERENCE = (
@@ -31,7 +30,7 @@ def import_monai(without: tuple[str, ...] = ()) -> None:
     try:
         with collecting_paused():
             importlib.import_module("monai.bundle")
-            gc.freeze()
+            end_soon()
     finally:
         for name in hidden:
             del sys.modules[name]

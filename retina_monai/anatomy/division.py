@@ -7,7 +7,7 @@ import numpy as np
 
 from retina_monai.anatomy.junctions import Arms, bonds, find_arms, meeting_pairs, straightness
 from retina_monai.imaging.geometry import resize
-from retina_monai.measure.thinning import thin
+from retina_monai.imaging.thinning import thin
 from retina_monai.measure.tree import Tree, trace
 
 ARTERY_BIT, VEIN_BIT = 1, 2

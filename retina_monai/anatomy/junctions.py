@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from retina_monai.core.lazy import scipy
 from retina_monai.measure.tree import Tree, group_junctions
 
 # In pixels of the working scale.
@@ -86,7 +86,7 @@ def _facing_tips(arms: Arms) -> np.ndarray:
     """Pairs of tips that point at each other across a gap in the mask."""
     tips = np.flatnonzero(arms.count == 1)
     places = np.column_stack([arms.root[tips].real, arms.root[tips].imag])
-    pairs = tips[KDTree(places).query_pairs(WIDEST_GAP, output_type="ndarray").T]
+    pairs = tips[scipy.spatial.KDTree(places).query_pairs(WIDEST_GAP, output_type="ndarray").T]
     across = np.exp(1j * np.angle(arms.root[pairs[1]] - arms.root[pairs[0]]))
     aims = (arms.heading[pairs] * across.conj()).real * [[-1], [1]]
     return pairs[:, (aims > 0.75).all(axis=0)]

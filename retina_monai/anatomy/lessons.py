@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from retina_monai.anatomy import maps
 from retina_monai.anatomy.division import apply_kinds
 from retina_monai.anatomy.maps import CELL_PX, bell, distance_from, to_cells
 from retina_monai.anatomy.reading import Anatomy
+from retina_monai.core.lazy import scipy
 
 DISC_RADII = (0.04, 0.12)  # around its centre, a disc is sure to cover the first and to end before the second
 TEACHER_WEIGHT = 0.5
@@ -48,14 +48,16 @@ def from_labels(truth: Truth, shape: tuple[int, ...], diameter: float) -> dict[i
 
 def from_maps(logits: np.ndarray, vessels: np.ndarray) -> dict[int, Lesson]:
     """A teacher's own maps, doubts included, which ask a network to stay as it is."""
-    lessons: dict[int, Lesson] = {index: (expit(plane), TEACHER_WEIGHT) for index, plane in enumerate(logits)}
+    lessons: dict[int, Lesson] = {
+        index: (scipy.special.expit(plane), TEACHER_WEIGHT) for index, plane in enumerate(logits)
+    }
     share = to_cells(vessels) / np.float32(255)
     return lessons | {maps.ARTERY: (lessons[maps.ARTERY][0], TEACHER_WEIGHT * _vessel_lesson(share, 0 * share)[1])}
 
 
 def from_teacher(found: Anatomy, logits: np.ndarray, vessels: np.ndarray, diameter: float) -> dict[int, Lesson]:
     """What was found, as cleaned up as `segment` would give it. Of a landmark that was not, the teacher's own maps."""
-    lessons: dict[int, Lesson] = {index: (expit(plane), 1) for index, plane in enumerate(logits)}
+    lessons: dict[int, Lesson] = {index: (scipy.special.expit(plane), 1) for index, plane in enumerate(logits)}
     shares = (to_cells(vessels * kind) / np.float32(255) for kind in apply_kinds(vessels > 0, found.division.kinds))
     target, weight = _vessel_lesson(*shares)
     lessons[maps.ARTERY] = target, weight * np.interp(abs(to_cells(found.division.odds)), SURE_ODDS, (0, 1))

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from retina_monai.anatomy.disc import NotFoundError, find_disc
 from retina_monai.anatomy.division import Division, divide
@@ -12,6 +11,7 @@ from retina_monai.anatomy.fovea import find_fovea, side_from_macula
 from retina_monai.anatomy.maps import ARTERY, CELL_PX, DISC, FOVEA, MACULA
 from retina_monai.anatomy.outline import Outline
 from retina_monai.core.field import FieldOfView
+from retina_monai.core.lazy import scipy
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def read_maps(logits: np.ndarray, vessels: np.ndarray, field: FieldOfView) -> An
     odds = cv2.resize(logits[ARTERY], None, fx=CELL_PX, fy=CELL_PX)[: vessels.shape[0], : vessels.shape[1]]
     field = replace(field, outline=field.outline / CELL_PX, diameter=field.diameter / CELL_PX)
     inside = field.mask(logits.shape[1:])
-    disc_map, narrow, wide = (expit(logits[index]) * inside for index in (DISC, FOVEA, MACULA))
+    disc_map, narrow, wide = (scipy.special.expit(logits[index]) * inside for index in (DISC, FOVEA, MACULA))
     disc, fovea, side, reasons = None, None, None, []
     try:
         disc = find_disc(disc_map, field)

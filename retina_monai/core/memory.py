@@ -1,8 +1,17 @@
 """Python's garbage collector, which doubles the time to make a million objects that all live on."""
 
 import gc
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_ends_soon = threading.Event()
+
+
+def end_soon() -> None:
+    """For a process that ends with its command: what it holds now, or makes in a pause, is never looked at again."""
+    _ends_soon.set()
+    gc.freeze()
 
 
 @contextmanager
@@ -12,7 +21,10 @@ def collecting_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if gc.get_freeze_count():  # as in a command, which ends soon and need not look at them at all
+        if _ends_soon.is_set():
             gc.freeze()
+        elif was_collecting and not gc.get_freeze_count():  # what the caller's program froze must stay so
+            gc.freeze()
+            gc.unfreeze()  # to the oldest generation at once, and not by way of two collections
         if was_collecting:
             gc.enable()

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import alexandergovern
 
 from retina_monai.core.case import Case
 from retina_monai.core.columns import Row
+from retina_monai.core.lazy import scipy
 from retina_monai.datasets import subjects_of
 from retina_monai.errors import InputError, listing
 from retina_monai.evaluation.agreeing import Measured, agreements, values_of
@@ -69,4 +69,4 @@ def _same_bias(errors: list[np.ndarray]) -> float | None:
     errors = [group for group in errors if len(group) >= FEWEST_SUBJECTS]
     if len(errors) < 2 or any(np.ptp(group) <= 1e-9 * abs(group).max() for group in errors):
         return None
-    return float(alexandergovern(*errors).pvalue)
+    return float(scipy.stats.alexandergovern(*errors).pvalue)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import dijkstra
 
+from retina_monai.core.lazy import scipy
 from retina_monai.measure.joins import find_joins
 from retina_monai.measure.segments import ON_DISC, Points, Segments
 from retina_monai.measure.zones import Disc
@@ -80,6 +79,8 @@ def _walk(
     links = np.concatenate([np.column_stack([ends, partner])[partner > ends], branches])
     edges = np.concatenate([ends.reshape(-1, 2), links, np.column_stack([ends, np.full_like(ends, len(ends))])])
     lengths = [np.bincount(points.segment, points.length), 1 + abs(place[links[:, 0]] - place[links[:, 1]]), to_root]
-    graph = csr_matrix((np.concatenate(lengths), tuple(edges.T)), shape=(len(ends) + 1,) * 2)
-    distance, previous = dijkstra(graph, directed=False, indices=len(ends), return_predecessors=True)
+    graph = scipy.sparse.csr_matrix((np.concatenate(lengths), tuple(edges.T)), shape=(len(ends) + 1,) * 2)
+    distance, previous = scipy.sparse.csgraph.dijkstra(
+        graph, directed=False, indices=len(ends), return_predecessors=True
+    )
     return distance[:-1], previous[:-1]

@@ -4,8 +4,8 @@ Segment `i` has the ends `2 * i` and `2 * i + 1`.
 """
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from retina_monai.core.lazy import scipy
 from retina_monai.measure.segments import ON_DISC, Segments
 
 HEADING_POINTS = 7  # the stretch that gives an end its direction
@@ -26,7 +26,7 @@ def find_joins(segments: Segments) -> tuple[np.ndarray, np.ndarray]:
     width = points.mean_widths(points.segment).repeat(2)
 
     reach = LONGEST_GAP + 3 * width.max()
-    pairs = KDTree(np.column_stack([place.real, place.imag])).query_pairs(reach, output_type="ndarray")
+    pairs = scipy.spatial.KDTree(np.column_stack([place.real, place.imag])).query_pairs(reach, output_type="ndarray")
     a, b = pairs.T
     pairs = pairs[(a // 2 != b // 2) & (kind[a] == kind[b]) & (junction[pairs] != ON_DISC).all(axis=1)]
     a, b = pairs.T

@@ -8,8 +8,8 @@ blur and the same shape, and the edges of the wide ones show what these are.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import j0, j1
 
+from retina_monai.core.lazy import scipy
 from retina_monai.core.prediction import ARTERIES, VEINS, VESSELS
 
 SAMPLES = 48
@@ -128,9 +128,9 @@ def _slopes(parameters: np.ndarray, profiles: Profiles) -> np.ndarray:
     k = np.pi * np.arange(1, SAMPLES // 2 + 1, dtype=np.float32)
     radius = np.exp(width) * (profiles.mask_width / 2 / profiles.reach).astype(np.float32)[:, None]
     kr, blurring = k * radius, (k * np.exp(blur) / profiles.reach.astype(np.float32)[:, None]) ** 2
-    clear, opaque, glint = 2 * j1(kr) / kr, np.sin(kr) / kr, np.exp(-((kr * reflex_width) ** 2) / 2)
+    clear, opaque, glint = 2 * scipy.special.j1(kr) / kr, np.sin(kr) / kr, np.exp(-((kr * reflex_width) ** 2) / 2)
     shape = clear + flatness * (opaque - clear) - reflex * glint
-    by_width = (1 - flatness) * (2 * j0(kr) - clear) + flatness * np.cos(kr)
+    by_width = (1 - flatness) * (2 * scipy.special.j0(kr) - clear) + flatness * np.cos(kr)
     by_width += reflex * glint * ((kr * reflex_width) ** 2 - 1)
     by_reflex_width = reflex * glint * kr**2 * reflex_width
     terms = np.stack([k * shape, by_width, -blurring * shape, -glint, opaque - clear, by_reflex_width, shape], axis=1)

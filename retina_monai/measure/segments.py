@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
+from retina_monai.core.lazy import scipy
 from retina_monai.measure.grid import Grid
 from retina_monai.measure.tracing import Tracing
 from retina_monai.measure.tree import group_junctions
@@ -95,7 +95,7 @@ def _at_corners(tracing: Tracing, vessels: Grid) -> np.ndarray:
     turn = np.angle(lines.normal[after] * lines.normal[before].conj())
     outwards = -np.sign(turn) * lines.normal * ((lines.radius[before] + lines.radius[after]) / 2 + ARM)
     beyond = lines.xy + outwards + tracing.grid.origin - vessels.origin
-    has_arm = map_coordinates(vessels.solid, [beyond.imag, beyond.real], order=0) > 0
+    has_arm = scipy.ndimage.map_coordinates(vessels.solid, [beyond.imag, beyond.real], order=0) > 0
     span = CORNER_POINTS // 2
     passed = np.append(0, np.cumsum(lines.clear & has_arm & (abs(turn) > CORNER_TURN)))
     return passed[np.minimum(index + span, last) + 1] > passed[np.maximum(index - span, first)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from retina_monai.imaging.thinning import thin
 from retina_monai.measure.centrelines import Centrelines, smooth_centrelines
 from retina_monai.measure.grid import FIELD, Grid, to_grid
-from retina_monai.measure.thinning import thin
 from retina_monai.measure.tree import Tree, trace
 from retina_monai.measure.width import local_widths
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components, dijkstra
+
+from retina_monai.core.lazy import scipy
 
 LEAST_BRANCH = 10  # how far a branch must reach beyond its parent's edge
 PRUNING_ROUNDS = 3  # removing a forked spur's prongs leaves its stem
@@ -92,8 +92,10 @@ def _split(links: np.ndarray, xy: np.ndarray, radius: np.ndarray) -> tuple[Tree,
 
     segment = _components(paths, len(node))
     steps = np.hypot(*(xy[links[:, 0]] - xy[links[:, 1]]).T)
-    graph = csr_matrix((steps, tuple(paths.T)), shape=(len(node), len(node)))
-    along = dijkstra(graph, directed=False, indices=_one_of_each(segment[copies], copies), min_only=True)
+    graph = scipy.sparse.csr_matrix((steps, tuple(paths.T)), shape=(len(node), len(node)))
+    along = scipy.sparse.csgraph.dijkstra(
+        graph, directed=False, indices=_one_of_each(segment[copies], copies), min_only=True
+    )
     order = np.argsort(segment * (along.max() + 1) + along)
     node, sizes = node[order], np.bincount(segment)
     ends = np.column_stack([sizes.cumsum() - sizes, sizes.cumsum() - 1])
@@ -110,8 +112,8 @@ def _spurs(tree: Tree) -> np.ndarray:
 
 
 def _components(links: np.ndarray, size: int) -> np.ndarray:
-    graph = csr_matrix((np.ones(len(links)), tuple(links.T)), shape=(size, size))
-    return connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.csr_matrix((np.ones(len(links)), tuple(links.T)), shape=(size, size))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
 
 
 def _one_of_each(groups: np.ndarray, members: np.ndarray) -> np.ndarray:

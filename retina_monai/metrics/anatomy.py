@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from skimage.morphology import skeletonize
 
 from retina_monai.core.case import Point
+from retina_monai.imaging.thinning import skeletonize
 
 Fraction = tuple[float, float]
 

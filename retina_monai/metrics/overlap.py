@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from skimage.morphology import skeletonize
+
+from retina_monai.imaging.thinning import skeletonize
 
 Figures = dict[str, np.ndarray]
 
@@ -17,7 +18,7 @@ class Traced:
 
     @classmethod
     def of(cls, mask: np.ndarray) -> "Traced":
-        """Thinned by scikit-image, as clDice is in the literature."""
+        """Thinned as by scikit-image, as clDice is in the literature."""
         return cls(mask, np.flatnonzero(skeletonize(mask)))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
 from werkzeug.serving import make_server
 
 from retina_monai.errors import InputError
@@ -40,7 +41,7 @@ def serve(folder: Path, port: str) -> str:
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
         server = make_server(LOOPBACK, number, create_app(desk), threaded=True, fd=listener.fileno())
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _catching_up(desk), suppress(KeyboardInterrupt):
+        with threadpool_limits(1, "blas"), _catching_up(desk), suppress(KeyboardInterrupt):
             print(f"Open http://{LOOPBACK}:{number}/ in a browser. Each change is saved; Ctrl-C ends.", flush=True)
             server.serve_forever()
         return f"The table is {folder / TABLE_FILE}"
