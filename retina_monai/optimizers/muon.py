@@ -35,7 +35,7 @@ class ConvMuon(torch.optim.AdamW):
             gradients = [kernel.grad for kernel in kernels]
             momenta = [self._momentum(kernel) for kernel in kernels]
             torch._foreach_lerp_(momenta, gradients, 0.1)
-            updates = orthogonalised_kernels(torch._foreach_lerp(gradients, momenta, 0.9))
+            updates = orthogonalised_kernels(torch._foreach_lerp(gradients, momenta, 0.9), padded=not kernels[0].is_cpu)
             torch._foreach_mul_(kernels, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(kernels, updates, alpha=group["lr"])
         for kernel in kernels:
@@ -48,16 +48,26 @@ class ConvMuon(torch.optim.AdamW):
         return state["momentum"]
 
 
-def orthogonalised_kernels(kernels: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-    """Those of one shape go as one batch, as starting so small a product takes longer than working it out."""
-    alike = defaultdict(list)
-    for kernel in kernels:
-        alike[kernel.shape].append(kernel)
-    done = {}
-    for shape, members in alike.items():
-        batch = torch.stack([kernel.permute(0, 2, 3, 1) for kernel in members])
-        done[shape] = iter(orthogonalise(batch.flatten(2)).view_as(batch).to(batch.dtype).permute(0, 1, 4, 2, 3))
-    return [next(done[kernel.shape]) for kernel in kernels]
+def orthogonalised_kernels(kernels: Sequence[torch.Tensor], *, padded: bool) -> list[torch.Tensor]:
+    """Those of one shape go as one batch, as starting so small a product takes longer than working it out.
+
+    Args:
+        padded: so do all with as many filters, filled up with zeros, which change nothing and cost a GPU nothing.
+    """
+    alike, done = defaultdict(list), {}
+    for number, kernel in enumerate(kernels):
+        alike[len(kernel) if padded else kernel.shape].append(number)
+    for numbers in alike.values():
+        members = [kernels[number].permute(0, 2, 3, 1) for number in numbers]
+        widths = [member.shape[1:].numel() for member in members]
+        batch = members[0].new_zeros(len(members), len(members[0]), max(widths))
+        views = [
+            matrix[:, :width].view_as(member) for matrix, width, member in zip(batch, widths, members, strict=True)
+        ]
+        torch._foreach_copy_(views, members)
+        batch.copy_(orthogonalise(batch))
+        done.update(zip(numbers, views, strict=True))
+    return [done[number].permute(0, 3, 1, 2) for number in range(len(kernels))]
 
 
 def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:

@@ -1,6 +1,7 @@
 import torch
 
 from retina_monai.optimizers import ConvMuon
+from retina_monai.optimizers.muon import orthogonalised_kernels
 
 
 def test_a_kernel_moves_along_its_gradients_singular_vectors():
@@ -36,3 +37,11 @@ def test_kernels_of_one_shape_move_as_each_would_alone():
             optimizer.step()
     for ours, theirs in zip(together, alone, strict=True):
         assert (ours - theirs).norm() < 0.02 * theirs.norm()
+
+
+def test_the_padded_batches_of_a_gpu_give_the_same_updates():
+    torch.manual_seed(0)
+    kernels = [torch.randn(shape) for shape in [(16, 8, 3, 3), (8, 16, 1, 1), (16, 32, 1, 3), (16, 8, 1, 1)]]
+    padded, plain = (orthogonalised_kernels(kernels, padded=choice) for choice in (True, False))
+    for ours, theirs in zip(padded, plain, strict=True):
+        assert ours.shape == theirs.shape and (ours - theirs).norm() < 0.02 * theirs.norm()
