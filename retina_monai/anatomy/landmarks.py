@@ -34,17 +34,25 @@ def describe_landmarks(disc: np.ndarray, fovea: Point | None, field: FieldOfView
     """Every column of `COLUMNS`, from a boolean disc mask, with None and a note for what can't be told."""
     values: dict[str, float | str | None] = dict.fromkeys(COLUMNS)
     notes, places, outline = [], {}, None
+    factors, disc, fovea = (
+        field.factors,
+        field.restore_shape(disc),
+        None if fovea is None else field.restore_point(fovea),
+    )
+    field = field.restored()
     try:
         outline = outline_of(disc, field)
     except NotFoundError as reason:
         notes.append(str(reason))
     else:
-        x, y = places["disc"] = outline.centre.tolist()
+        places["disc"] = outline.centre.tolist()
+        x, y = (outline.centre / factors).tolist()
         values |= {"disc_x_px": round(x, 1), "disc_y_px": round(y, 1), "disc_diameter_px": round(outline.diameter, 1)}
     if fovea is None:
         notes.append("no fovea was found")
     else:
-        x, y = places["macula"] = fovea
+        places["macula"] = fovea
+        x, y = (fovea / factors).tolist()
         values |= {"fovea_x_px": round(x, 1), "fovea_y_px": round(y, 1)}
     if outline and fovea is not None:
         values["eye_found"] = _side(outline, fovea)

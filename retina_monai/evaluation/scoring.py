@@ -16,6 +16,7 @@ from retina_monai.evaluation.maps import read_prediction
 from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.labels import read_label, read_mask
+from retina_monai.io.optics import header_scale
 from retina_monai.io.photograph import read_photograph
 from retina_monai.measure import measure_eye
 from retina_monai.metrics import Traced, count_overlap, count_scores
@@ -84,8 +85,8 @@ def look_at(case: Case, row: Row) -> tuple[np.ndarray, FieldOfView, Any]:
     """The photograph's pixels, field and scale. The data set's scale comes before the one given to `segment`."""
     with unburied(case.image):
         picture = read_photograph(case.image)
-    field = find_fov(picture.pixels)
+    field = find_fov(picture.pixels, picture.aspect)
     diameter = case.fov_diameter_px or row.get("fov_diameter_px") or field.diameter
     if diameter != field.diameter:
         field = replace(field, diameter=diameter, is_scale_known=True)
-    return picture.pixels, field, case.um_per_px or row.get("um_per_px") or picture.um_per_px
+    return picture.pixels, field, case.um_per_px or row.get("um_per_px") or header_scale(picture, field)

@@ -50,12 +50,11 @@ def _doubt_field(fov: FieldOfView, um_per_px: float | None) -> dict[str, str]:
 
 
 def _doubt_vessels(mask: np.ndarray, fov: FieldOfView) -> dict[str, str]:
-    scale = MASK_DIAMETER_PX / fov.diameter
     box = Geometry.around(fov, mask.shape, MASK_DIAMETER_PX)
     inside = mask[box.rows, box.columns].view(np.uint8)
     vessels = cv2.resize(inside, box.working_shape[::-1], interpolation=cv2.INTER_NEAREST)
     area = cv2.countNonZero(vessels)
-    if area < 0.01 * cv2.contourArea((fov.outline * scale).astype(np.float32)):
+    if area < 0.01 * cv2.contourArea(box.working_field().outline.astype(np.float32)):
         return {"no_retina": "next to no vessels were found"}
     if cv2.countNonZero(cv2.erode(vessels, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))) < 0.05 * area:
         return {"unsupported": "every vessel is very thin for the field, as in a wide-field image"}

@@ -13,7 +13,10 @@ MAX_WORKING_PIXELS = 40_000_000
 
 @dataclass(frozen=True)
 class Geometry:
-    """The box of an image of `shape` that holds the field of view, and the size it has at the working scale."""
+    """The box of an image of `shape` that holds the field of view, and its size at the working scale.
+
+    There the field is round, also if the photograph was squashed.
+    """
 
     shape: tuple[int, int]
     fov: FieldOfView
@@ -25,7 +28,8 @@ class Geometry:
     def around(cls, fov: FieldOfView, shape: tuple[int, ...], working_diameter: float) -> "Geometry":
         left, top = np.maximum(np.floor(fov.outline.min(axis=0)), 0).astype(int).tolist()
         right, bottom = np.minimum(np.ceil(fov.outline.max(axis=0)), shape[1::-1]).astype(int).tolist()
-        height, width = (max(1, round(side * working_diameter / fov.diameter)) for side in (bottom - top, right - left))
+        sides = (right - left, bottom - top) * fov.factors
+        width, height = (max(1, round(side * working_diameter / fov.diameter)) for side in sides.tolist())
         if height * width > MAX_WORKING_PIXELS:
             raise InputError(f"a field of view of {fov.diameter:g} px is too small for an image of this size")
         return cls((shape[0], shape[1]), fov, slice(top, bottom), slice(left, right), (height, width))
@@ -49,8 +53,8 @@ class Geometry:
         return points / self.scale + (self.columns.start, self.rows.start)
 
     def working_field(self) -> FieldOfView:
-        outline = self.points_to_working(self.fov.outline)
-        return replace(self.fov, outline=outline, diameter=self.fov.diameter * float(self.scale.mean()))
+        diameter = self.fov.diameter * float(np.mean(self.scale / self.fov.factors))
+        return replace(self.fov, outline=self.points_to_working(self.fov.outline), diameter=diameter, aspect=1)
 
     def working_fov(self) -> np.ndarray:
         return fill_outline(self.working_field().outline, self.working_shape)
@@ -69,7 +73,8 @@ def resize(plane: np.ndarray, shape: tuple[int, int], most_halvings: float = np.
 
     With `most_halvings`, a much larger plane is resized sooner, and keeps more of its noise.
     """
-    halvings = int(np.clip(np.ceil(np.log2(plane.shape[0] / shape[0] / 1.3)), 0, most_halvings))
+    ratio = max(plane.shape[0] / shape[0], 0.99 * plane.shape[1] / shape[1])  # they differ for an oval field
+    halvings = int(np.clip(np.ceil(np.log2(ratio / 1.3)), 0, most_halvings))
     height, width = (side * 2**halvings for side in shape)
     plane = cv2.resize(plane, (width, height), interpolation=cv2.INTER_LINEAR if halvings else cv2.INTER_CUBIC)
     for _ in range(halvings):

@@ -76,8 +76,8 @@ def _share_seen(geometry: Geometry) -> float:
     """Of the circle's part in the frame. What lies in total darkness is not in the field of view's outline."""
     if not geometry.fov.is_scale_known:
         return 1
-    scale = 200 / max(geometry.shape)
-    outline, shape = geometry.fov.outline * scale, tuple(max(1, round(side * scale)) for side in geometry.shape)
+    scale = 200 / max(geometry.shape) * geometry.fov.factors
+    outline, shape = geometry.fov.outline * scale, tuple(max(1, round(side)) for side in geometry.shape * scale[::-1])
     centre, radius = cv2.minEnclosingCircle(outline.astype(np.float32))
     circle = cv2.circle(np.zeros(shape, np.uint8), np.int32(centre), int(radius), 1, cv2.FILLED)
     return min(1, cv2.countNonZero(fill_outline(outline, shape)) / max(1, cv2.countNonZero(circle)))

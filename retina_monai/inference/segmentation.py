@@ -14,6 +14,7 @@ from retina_monai.core.columns import Row
 from retina_monai.core.field import FieldMask
 from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import ARTERIES, DISC, VEINS, VESSELS, Prediction
+from retina_monai.io.optics import doubt_scale, header_scale
 from retina_monai.io.overlay import draw_overlay
 from retina_monai.io.picture import Picture
 from retina_monai.io.saving import save_layers
@@ -71,7 +72,8 @@ class Segmentation(Prediction):
             check_scale(self.um_per_px, self.field.diameter)
         pixels = self.picture.pixels
         found = measure_eye(self.layers, field=self.field, fovea=self.fovea, pixels=pixels, um_per_px=self.um_per_px)
-        return Measurements(found.findings.values, (self.findings | found.findings).message)
+        doubt = doubt_scale(self.field, is_given=self.um_per_px not in (None, header_scale(self.picture, self.field)))
+        return Measurements(found.findings.values, (self.findings | found.findings | doubt).message)
 
     def overlay(self) -> np.ndarray:
         """The photograph as 8-bit RGB, with all that was found drawn on it."""

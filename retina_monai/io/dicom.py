@@ -1,4 +1,4 @@
-"""DICOM images and single-frame segmentations. Of the header, only the eye, the camera and the scale are passed on."""
+"""DICOM images and single-frame segmentations. Of the header, only the eye, the camera and the optics are passed on."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import pydicom
 from pydicom import uid
 from pydicom.filereader import read_dataset, read_preamble
 
+from retina_monai.core.field import MOST_ASPECT
 from retina_monai.errors import InputError
 from retina_monai.io.dicom_pixels import PIXEL_DATA, grey_or_rgb
 from retina_monai.io.faults import damaged, silence
@@ -16,7 +17,13 @@ from retina_monai.io.packed import inflated, unpacked
 from retina_monai.io.picture import Header, Picture, as_rgb
 
 OPHTHALMIC = (uid.OphthalmicPhotography8BitImageStorage, uid.OphthalmicPhotography16BitImageStorage)
+WIDE_FIELD = (
+    uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage,
+    uid.WideFieldOphthalmicPhotography3DCoordinatesImageStorage,
+)
 EYES = {"L": "left", "R": "right", "OS": "left", "OD": "right"}
+PIXEL_SIZES = ("PixelSpacing", "PixelAspectRatio", "ImagerPixelSpacing")
+FIELD_ANGLES = ("HorizontalFieldOfView", "OphthalmicFOV")
 PLACEHOLDER_MM = (1, 25.4 / 72, 25.4 / 96, 25.4 / 150, 25.4 / 300)  # a default, or a DPI that a converter carried over
 
 silence("pydicom")
@@ -72,6 +79,9 @@ def _decode_plain(file: Metered) -> Picture:
         eye=EYES.get(str(header.get("ImageLaterality") or header.get("Laterality")).upper(), ""),
         camera=_camera(header),
         um_per_px=_um_per_px(header),
+        aspect=_aspect(header),
+        fov_degrees=_fov_degrees(header),
+        is_wide_field=header.get("SOPClassUID") in WIDE_FIELD,
         header=Header((header.Columns, header.Rows, 1), _affine(header), dicom=header),
     )
 
@@ -82,12 +92,30 @@ def _camera(header: Any) -> str:
 
 
 def _um_per_px(header: Any) -> float | None:
-    """Only ophthalmic photography defines its pixel spacing on the retina. One scale needs square pixels."""
+    """Only ophthalmic photography defines its pixel spacing on the retina."""
     spacing = numbers(header, "PixelSpacing", 2)
-    if header.get("SOPClassUID") not in OPHTHALMIC or spacing is None or spacing.min() <= 0:
+    if header.get("SOPClassUID") not in OPHTHALMIC or spacing is None or not (aspect := _ratio(spacing)):
         return None
     is_placeholder = any(math.isclose(spacing[0], value, rel_tol=0.002) for value in PLACEHOLDER_MM)
-    return None if is_placeholder or not math.isclose(*spacing, rel_tol=0.01) else 1000 * float(spacing.mean())
+    return None if is_placeholder else 1000 * float(spacing.mean() if aspect == 1 else spacing.min())
+
+
+def _aspect(header: Any) -> float | None:
+    """A ratio of 1 is often only a writer's default, so any other overrides it."""
+    ratios = [_ratio(pair) for name in PIXEL_SIZES if (pair := numbers(header, name, 2)) is not None]
+    return min(filter(None, ratios), key=lambda ratio: ratio == 1, default=None)
+
+
+def _ratio(sizes: np.ndarray) -> float | None:
+    """DICOM gives a pixel's height first."""
+    if sizes.min() <= 0 or sizes.max() > MOST_ASPECT * sizes.min():
+        return None
+    return 1 if math.isclose(*sizes, rel_tol=0.01) else round(float(sizes[0] / sizes[1]), 3)
+
+
+def _fov_degrees(header: Any) -> float | None:
+    angles = [angle.item() for name in FIELD_ANGLES if (angle := numbers(header, name, 1)) is not None]
+    return max((round(angle, 1) for angle in angles if 1 <= angle <= 360), default=None)
 
 
 def _affine(header: Any) -> np.ndarray:
@@ -106,7 +134,7 @@ def _affine(header: Any) -> np.ndarray:
 def numbers(header: Any, name: str, count: int) -> np.ndarray | None:
     """None if they are absent or malformed, which is no reason to refuse the pixels."""
     try:
-        numbers = np.array(header.get(name), float)
+        numbers = np.array(header.get(name), float, ndmin=1)
     except (ValueError, TypeError):
         return None
     return numbers if numbers.shape == (count,) and np.isfinite(numbers).all() else None

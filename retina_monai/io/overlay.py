@@ -45,8 +45,8 @@ def draw_overlay(pixels: np.ndarray, prediction: Prediction, circles: Iterable[C
             overlay.reshape(-1, 3)[np.flatnonzero(mask)] = colour
     cv2.polylines(overlay, [prediction.field.outline.astype(np.int32)], True, WHITE, line)
     for x, y, radius in circles:
-        centre, size = _fixed(np.array([x, y]) - 0.5).tolist(), int(_fixed(np.array(radius)))
-        cv2.circle(overlay, centre, size, WHITE, line, cv2.LINE_AA, SUBPIXEL_BITS)
+        centre, axes = _fixed(np.array([x, y]) - 0.5).tolist(), _fixed(radius / prediction.field.factors).tolist()
+        cv2.ellipse(overlay, centre, axes, 0, 0, 360, WHITE, line, cv2.LINE_AA, SUBPIXEL_BITS)
     if DISC in layers:
         outlines, _ = cv2.findContours(layers[DISC].view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         _stroke(overlay, list(outlines), line)

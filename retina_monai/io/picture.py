@@ -35,6 +35,9 @@ class Picture:
     eye: str = ""  # "left" or "right"
     camera: str = ""
     um_per_px: float | None = None  # only a true scale on the retina, never a DPI or a format's default
+    aspect: float | None = None  # a pixel's height over its width, if stated; `um_per_px` is the lesser of the two
+    fov_degrees: float | None = None
+    is_wide_field: bool = False  # by the kind of file
     header: Header | None = None
     white: int | None = None  # the value of full brightness, where the file states one
     exposure_factor: float = 1  # from brightness in `pixels` to that in the file, if they were stretched to 8 bits

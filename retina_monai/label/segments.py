@@ -37,7 +37,7 @@ def checked_final(file: Path, photograph: Path, info: Mapping[str, Any]) -> byte
     """Raise if the label can't be trained on. Return its new content if it has to be renumbered."""
     picture = read_photograph(photograph)
     shape = picture.pixels.shape[:2]
-    fov = find_fov(picture.pixels).mask(shape)
+    fov = find_fov(picture.pixels, picture.aspect).mask(shape)
     if (classes := _renumbered(file, shape, info)) is not None:
         if np.count_nonzero(classes[fov]) > np.count_nonzero(fov) / 2:
             raise InputError("the label makes most of the retina a vessel")

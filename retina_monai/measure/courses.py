@@ -23,11 +23,12 @@ class Course:
     is_in_equivalent: bool  # whether its vessel went into CRAE or CRVE
 
 
-def courses_of(graph: Graph, disc: Disc | None, scale: float, values: Row) -> list[Course]:
+def courses_of(graph: Graph, disc: Disc | None, scale: float, factors: np.ndarray, values: Row) -> list[Course]:
     kinds = [kind for kind, name in EQUIVALENTS.items() if values.get(f"{name}_px")]
     entered = {vessel for kind in kinds if disc for vessel in entering_vessels(graph, kind, disc)}
     points, ends = graph.points, graph.points.ends()
-    xy, widths = np.column_stack([points.xy.real, points.xy.imag]) / scale, points.mean_widths(points.segment) / scale
+    xy = np.column_stack([points.xy.real, points.xy.imag]) / scale / factors
+    widths = points.mean_widths(points.segment) / scale
     courses = []
     for segment, (vessel, parent) in enumerate(zip(graph.vessel.tolist(), graph.parent.tolist(), strict=True)):
         start = [ends[parent, 1]] if parent >= 0 and graph.vessel[parent] == vessel else []

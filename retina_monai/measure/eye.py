@@ -42,7 +42,7 @@ def measure_eye(
     pixels: np.ndarray | None = None,
     um_per_px: float | None = None,
 ) -> EyeMeasurements:
-    """Measure an eye's masks.
+    """Measure an eye's masks, in the shape that makes the field round. Places are in the file's own pixels.
 
     Args:
         layers: Masks of one shape: `vessels`, and any of `arteries`, `veins` and `disc`. Without `vessels`, they are
@@ -62,7 +62,12 @@ def measure_eye(
             check_scale(um_per_px, diameter)
     except InputError as error:
         flags[IMPOSSIBLE_SCALE], um_per_px = str(error), None
-    fov = field.mask(masks[VESSELS].shape) if field else None
+    fov, factors = None, np.ones(2)
+    if field:
+        fov, factors = field.restore_shape(field.mask(masks[VESSELS].shape)), field.factors
+        masks = {name: field.restore_shape(mask) for name, mask in masks.items()}
+        pixels = None if pixels is None else field.restore_shape(pixels)
+        fovea = None if fovea is None else field.restore_point(fovea)
     whole, tracing = measure_and_trace(masks[VESSELS], fov, diameter, um_per_px)
     note = whole.note.replace("; ", ", and ")  # "; " parts messages
     if any(whole.values[name] is None for name in _NEED_NO_FIELD):
@@ -71,12 +76,12 @@ def measure_eye(
     survey = survey_eye(masks, tracing, fov=fov, diameter_px=diameter, pixels=pixels)
     found = Findings(whole.values, flags, [note] if note else []) | graph_findings(survey, fovea, um_per_px)
     values = {name: plain(found.values.get(name)) for name in eye_columns(masks)}
-    disc = survey.disc
+    disc, graph = survey.disc and survey.disc.moved_to_file(factors), survey.graph
     return EyeMeasurements(
         Findings(values, found.flags, found.notes),
-        segment_rows(survey.graph, survey.disc_on_grid, survey.scale, um_per_px) if survey.graph else [],
+        segment_rows(graph, survey.disc_on_grid, survey.scale, factors, um_per_px) if graph else [],
         [disc.circle(distance) for distance in (*ZONE_B, ZONE_C[1])] if disc else [],
-        partial(courses_of, survey.graph, survey.disc_on_grid, survey.scale, values) if survey.graph else list,
+        partial(courses_of, graph, survey.disc_on_grid, survey.scale, factors, values) if graph else list,
     )
 
 

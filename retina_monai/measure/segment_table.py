@@ -29,8 +29,13 @@ SEGMENT_COLUMNS = {
 }
 
 
-def segment_rows(graph: Graph, disc: Disc | None, scale: float, um_per_px: float | None) -> list[Row]:
-    """In the order of `SEGMENT_COLUMNS`, numbered from 1. `scale` is grid pixels to one of the file."""
+def segment_rows(
+    graph: Graph, disc: Disc | None, scale: float, factors: np.ndarray, um_per_px: float | None
+) -> list[Row]:
+    """In the order of `SEGMENT_COLUMNS`, numbered from 1. `scale` is grid pixels to a restored pixel.
+
+    `factors` are the field of view's.
+    """
     points, clear = graph.points, graph.points[graph.points.clear]
     ends, count = points.ends(), len(graph.kind)
     start, end = points.xy[ends].T / scale
@@ -44,7 +49,7 @@ def segment_rows(graph: Graph, disc: Disc | None, scale: float, um_per_px: float
         np.array([KIND_NAMES.get(kind, "vessel") for kind in graph.kind]),
         zone[np.digitize(disc.distance(points.xy[ends.sum(axis=1) // 2]), [*ZONE_B, ZONE_C[1]])] if disc else empty,
         np.where(graph.parent >= 0, graph.parent + 1, empty),
-        *np.round([start.real, start.imag, end.real, end.imag], 1),
+        *np.round([start.real, start.imag, end.real, end.imag] / np.tile(factors, 2)[:, None], 1),
         *(
             cells
             for px in (width, length)

@@ -17,8 +17,8 @@ from retina_monai.measure.zones import Disc, find_disc
 class Survey:
     masks: Layers  # of the vessels, and of the arteries and veins if given, within the field of view
     fov: np.ndarray | None
-    scale: float  # grid pixels to one pixel of the file
-    disc: Disc | None = None  # in the file's pixels
+    scale: float  # grid pixels to one pixel of the masks
+    disc: Disc | None = None  # in the masks' pixels
     graph: Graph | None = None
     skeletons: dict[str, np.ndarray] = field(default_factory=dict)  # of the graph's layers, uncut, off the disc
     width_method: str | None = None

@@ -53,8 +53,10 @@ def measure_vessels(
     Raises:
         InputError: If the arrays aren't binary images of one shape, or a scale is impossible.
     """
-    if fov_diameter_px is None and isinstance(fov, FieldMask):
-        fov_diameter_px = fov.diameter
+    if isinstance(fov, FieldMask) and (field := fov.field):
+        fov_diameter_px = field.diameter if fov_diameter_px is None else fov_diameter_px
+        if np.shape(mask) == fov.shape:
+            mask, fov = field.restore_shape(as_binary(mask, "mask")), field.restore_shape(fov)
     return measure_and_trace(mask, fov, fov_diameter_px, um_per_px)[0]
 
 

@@ -17,7 +17,7 @@ DISC_SIZES = (0.02, 0.6)  # as shares of the field: from the widest photographs 
 
 
 class Circle(NamedTuple):
-    """In the file's own pixels, from its top left corner."""
+    """Its centre is in the file's own pixels, from the top left corner. In an oval field, it is as oval."""
 
     x: float
     y: float
@@ -39,6 +39,10 @@ class Disc:
 
     def circle(self, distance: float) -> Circle:
         return Circle(self.centre.real, self.centre.imag, (distance + 0.5) * self.diameter)
+
+    def moved_to_file(self, factors: np.ndarray) -> "Disc":
+        """From the restored shape of a field with those `factors`."""
+        return Disc(complex(self.centre.real / factors[0], self.centre.imag / factors[1]), self.diameter)
 
     def scaled(self, scale: float) -> "Disc":
         return Disc(self.centre * scale, self.diameter * scale)

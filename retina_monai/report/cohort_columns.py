@@ -28,6 +28,8 @@ DICTIONARY: dict[str, Column] = {
     **EYE_COLUMNS,
     **quality.COLUMNS,
     "fov_diameter_px": Column("pixels", "The diameter of the field of view's whole circle."),
+    "fov_aspect": Column("ratio", "The field's width over its height: 1 unless the photograph was squashed."),
+    "fov_degrees": Column("degrees", "The field's angle, from the DICOM header."),
     "um_per_px": Column("micrometres a pixel", "The scale on the retina."),
     "um_per_px_source": Column("", "Where the scale came from: table, option or dicom."),
 }

@@ -34,6 +34,10 @@ FLAGS = {
         "The micrometres for each pixel give a field that no eye has, so nothing is given in micrometres.",
         "Correct um_per_px, and measure again.",
     ),
+    "uncertain_scale": Flag(
+        "The photograph was squashed or stretched, so one um_per_px can't hold both across and down.",
+        "Accept it if um_per_px is right along the field's long axis. Otherwise correct it, and measure again.",
+    ),
     "not_measured": Flag(
         "Some measurements are empty, as the mask has too few vessels or does not look like vessels.",
         "Look at the mask; correct it, or leave it out.",

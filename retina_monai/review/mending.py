@@ -43,10 +43,10 @@ def removed(layers: Layers, courses: list[Course], chosen: Collection[int], fiel
 def moved_disc(mask: np.ndarray, centre: Point, diameter: float, field: FieldOfView) -> np.ndarray:
     """The disc in its own shape, or a circle where there was none."""
     try:
-        outline = outline_of(mask, field)
+        outline = outline_of(field.restore_shape(mask), field.restored())
     except NotFoundError:
         outline = Outline(100 * np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]), 1)
-    points = (outline.points - outline.centre) * diameter / outline.diameter + centre
+    points = (outline.points - outline.centre) * diameter / outline.diameter / field.factors + centre
     return replace(outline, points=points).mask(mask.shape) & field.mask(mask.shape)
 
 

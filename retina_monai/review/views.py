@@ -32,6 +32,7 @@ def drawing(row: Opened) -> dict[str, Any] | None:
         "width": result.shape[1],
         "height": result.shape[0],
         "field": result.fov.diameter,
+        "factors": result.fov.factors.tolist(),
         "hasAnatomy": DISC in layers,
         "paths": {name: _path(mask) for name, mask in layers.items()},
     }

@@ -60,8 +60,8 @@ class Result:
 
     @property
     def fov(self) -> FieldOfView:
-        diameter = self.findings[SEGMENTATION].values["fov_diameter_px"]
-        return FieldOfView(np.array(json.loads(self.outline)), diameter, self.is_scale_known)
+        outline, values = np.array(json.loads(self.outline)), self.findings[SEGMENTATION].values
+        return FieldOfView(outline, values["fov_diameter_px"], self.is_scale_known, values.get("fov_aspect", 1))
 
     @property
     def places(self) -> dict[str, list[float]]:

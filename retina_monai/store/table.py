@@ -23,7 +23,16 @@ ALWAYS = ("edited", "decision")
 REVIEWED = DECISION, REASON, REVISION = ("decision", "decision_reason", "decision_revision")
 FROM_PEOPLE = (*REVIEWED, "eye", "camera")  # ours, but a table or a person may fill them
 PHOTOGRAPH_ID = "photograph_id"
-ABOUT_THE_IMAGE = ("eye", "camera", "duplicate_of", "fov_diameter_px", "um_per_px", "um_per_px_source")
+ABOUT_THE_IMAGE = (
+    "eye",
+    "camera",
+    "duplicate_of",
+    "fov_diameter_px",
+    "fov_aspect",
+    "fov_degrees",
+    "um_per_px",
+    "um_per_px_source",
+)
 OWN_COLUMNS = dict.fromkeys(
     [
         *LEADING,

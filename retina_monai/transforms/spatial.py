@@ -17,7 +17,7 @@ from retina_monai.transforms.planes import Item, as_array, finite_logits, map_pl
 
 
 class CropFieldOfView(Transform):
-    """Cut out the retina, and resize it so that the field of view is `working_diameter` pixels across.
+    """Cut out the retina, and resize it so that the field of view is round and `working_diameter` pixels across.
 
     Args:
         fov_diameter_px: the field's diameter in the image's own pixels, for a crop that does not show it.
@@ -27,9 +27,9 @@ class CropFieldOfView(Transform):
         self.working_diameter = working_diameter
         self.fov_diameter_px = fov_diameter_px
 
-    def locate(self, image: NdarrayOrTensor) -> Geometry:
+    def locate(self, image: NdarrayOrTensor, stated_aspect: float | None = None) -> Geometry:
         rgb = to_eight_bits(as_rgb(np.moveaxis(as_array(image), 0, -1)))
-        fov = find_fov(rgb)
+        fov = find_fov(rgb, stated_aspect)
         if self.fov_diameter_px is not None:
             fov = replace(fov, diameter=positive_number("fov_diameter_px", self.fov_diameter_px), is_scale_known=True)
         return Geometry.around(fov, rgb.shape, self.working_diameter)
@@ -47,7 +47,8 @@ class FindFieldOfViewd(MapTransform):
 
     def __call__(self, data: Item) -> Item:
         crop = CropFieldOfView(working_diameter=self.working_diameter, fov_diameter_px=data.get("fov_diameter_px"))
-        return {**data, "geometry": crop.locate(data[self.first_key(data)])}
+        stated_aspect = data["picture"].aspect if "picture" in data else None
+        return {**data, "geometry": crop.locate(data[self.first_key(data)], stated_aspect)}
 
 
 class CropFieldOfViewd(MapTransform):

@@ -18,6 +18,7 @@ from retina_monai.datasets.masks import Photographs
 from retina_monai.errors import InputError, unburied
 from retina_monai.imaging.flags import NO_RIM
 from retina_monai.imaging.fov import find_fov
+from retina_monai.io.optics import doubt_scale, field_cells, field_remarks, header_scale
 from retina_monai.io.photograph import read_photograph
 from retina_monai.measure import check_scale, measure_eye
 from retina_monai.store import MeasuredFolder, Record, ResultFolder, Store, Summary
@@ -125,12 +126,12 @@ class _Measurer:
             path = self.photographs.of(mask.id)
             with unburied(path):
                 picture = read_photograph(path)
-            field, pixels = find_fov(picture.pixels), picture.pixels
-            values = {"photograph": self._relative(path), "eye": picture.eye, "camera": picture.camera}
-            scale = {"um_per_px": picture.um_per_px, "um_per_px_source": "dicom" if picture.um_per_px else ""}
-            about = Findings(
-                values | scale | {"fov_diameter_px": field.diameter}, {} if field.is_scale_known else NO_RIM
-            )
+            field, pixels = find_fov(picture.pixels, picture.aspect), picture.pixels
+            values: Row = {"photograph": self._relative(path), "eye": picture.eye, "camera": picture.camera}
+            scale = header_scale(picture, field)
+            values |= field_cells(picture, field) | {"um_per_px": scale, "um_per_px_source": "dicom" if scale else ""}
+            about = Findings(values, {} if field.is_scale_known else NO_RIM) | field_remarks(picture, field)
+            about |= doubt_scale(field, is_given=bool(self.um_per_px))
         if self.um_per_px:
             about |= Findings({"um_per_px": self.um_per_px, "um_per_px_source": "option"})
         layers = read_eye_masks(mask.layers, None if pixels is None else pixels.shape)

@@ -9,6 +9,7 @@ from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import LAYERS, VESSELS
 from retina_monai.errors import InputError
 from retina_monai.inference import Anatomist, Segmentation, Segmenter
+from retina_monai.io.optics import field_cells
 from retina_monai.io.outputs import encode_probability
 from retina_monai.io.photograph import pixel_hash
 from retina_monai.store import Draft, Record, Update
@@ -108,7 +109,7 @@ class Predictor:
         return {
             "eye": found.picture.eye,
             "camera": found.picture.camera,
-            "fov_diameter_px": found.field.diameter,
+            **field_cells(found.picture, found.field),
             "um_per_px": found.um_per_px,
             "um_per_px_source": source if found.um_per_px else "",
         }

@@ -5,6 +5,7 @@ from retina_monai.anatomy.landmarks import with_reasons
 from retina_monai.core.case import Point
 from retina_monai.core.findings import Findings
 from retina_monai.core.prediction import ARTERIES, DISC, LAYERS, VEINS, VESSELS, Layers
+from retina_monai.io.optics import doubt_scale
 from retina_monai.measure import EyeMeasurements, measure_eye
 from retina_monai.store import Draft
 from retina_monai.store.record import (
@@ -102,7 +103,9 @@ def measurements_of(draft: Draft) -> EyeMeasurements:
 
 def measure(draft: Draft) -> EyeMeasurements:
     result, found = draft.result, measurements_of(draft)
-    result.findings[MEASUREMENTS], result.zones = found.findings, [list(zone) for zone in found.zones]
+    source = result.findings[SEGMENTATION].values["um_per_px_source"]
+    doubt = doubt_scale(result.fov, is_given=source in ("table", "option"))
+    result.findings[MEASUREMENTS], result.zones = found.findings | doubt, [list(zone) for zone in found.zones]
     result.bases[MEASUREMENTS] = result.state + PROVISIONAL * (draft.photograph is None)
     draft.segments = found.segments
     return found

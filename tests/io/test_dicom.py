@@ -198,7 +198,7 @@ def test_only_a_true_ophthalmic_spacing_is_a_scale(read):
     assert read(dicom(PixelSpacing=[0.0125, 0.0125])).um_per_px == pytest.approx(12.5)
     assert read(dicom(PixelSpacing=[0.0125, 0.0125], SOPClassUID=uid.SecondaryCaptureImageStorage)).um_per_px is None
     assert read(dicom(ImagerPixelSpacing=[0.0125, 0.0125])).um_per_px is None
-    for spacing in (None, [1, 1], [0.3528, 0.3528], [0, 0], [0.01, 0.02], 0.01):
+    for spacing in (None, [1, 1], [0.3528, 0.3528], [0, 0], [0.01, 0.2], 0.01):
         assert read(dicom(PixelSpacing=spacing)).um_per_px is None
 
 

@@ -1,6 +1,7 @@
 // What is drawn on the photograph, and which segments a point means.
 const AIM = 10; // pixels of the screen by which a click may miss a vessel's edge
-const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
+// In the shape that makes the field round, which has `factors` pixels to one of the file's.
+const restoredDistance = ([x, y], [u, v], [across, down]) => Math.hypot((x - u) * across, (y - v) * down);
 const polyline = (points) => `M${points.join(" ")}`;
 
 function shape(tag, attributes, ...children) {
@@ -23,8 +24,8 @@ function drawMasks(drawing) {
 }
 
 // While the disc is dragged, `outlined` is where its outline was drawn.
-function drawLandmarks({ disc, fovea }, outlined = disc) {
-  const handles = { disc, size: disc && { x: disc.x + disc.diameter / 2, y: disc.y }, fovea };
+function drawLandmarks({ disc, fovea }, factors, outlined = disc) {
+  const handles = { disc, size: disc && { x: disc.x + disc.diameter / 2 / factors[0], y: disc.y }, fovea };
   for (const [name, at] of Object.entries(handles)) {
     Object.assign(byId(`${name}-handle`).style, { display: at ? "" : "none", transform: at ? `translate(${at.x}px, ${at.y}px)` : "" });
   }
@@ -33,10 +34,11 @@ function drawLandmarks({ disc, fovea }, outlined = disc) {
 }
 
 // The zones' circles are B's inner edge, B's outer edge and C's outer edge.
-function drawTracing({ segments, zones } = { segments: [], zones: [] }) {
-  const circles = zones.map(([cx, cy, r]) => shape("circle", { cx, cy, r }));
-  const names = zones.slice(1).map(([x, y, r], place) => shape("text", { x, y: y - (r + zones[place][2]) / 2 }, "BC"[place]));
-  const isInB = (point) => distance(point, zones[0]) >= zones[0][2] && distance(point, zones[0]) < zones[1][2];
+function drawTracing({ segments, zones } = { segments: [], zones: [] }, factors = [1, 1]) {
+  const circles = zones.map(([cx, cy, r]) => shape("ellipse", { cx, cy, rx: r / factors[0], ry: r / factors[1] }));
+  const names = zones.slice(1).map(([x, y, r], place) => shape("text", { x, y: y - (r + zones[place][2]) / 2 / factors[1] }, "BC"[place]));
+  const fromDisc = (point) => restoredDistance(point, zones[0], factors);
+  const isInB = (point) => fromDisc(point) >= zones[0][2] && fromDisc(point) < zones[1][2];
   const stretches = segments.filter((one) => one.entered).map((one) => one.points.filter(isInB));
   byId("zones").replaceChildren(...circles, ...names);
   byId("entered").replaceChildren(...stretches.filter((points) => points.length).map((points) => shape("path", { d: polyline(points) })));

@@ -49,13 +49,13 @@ function draw(row, state, earlier = state) {
     if (shown !== now) return;
     if (tracing.version !== state.version) return draw(row, await ask(rowAddress(row)), state);
     now.segments = tracing.segments;
-    drawTracing(tracing);
+    drawTracing(tracing, drawing?.factors);
   });
   takeCells(row, cells);
   describe(cells);
   drawFigures(cells, earlier.cells);
   drawMasks(drawing);
-  drawLandmarks(drawing ? landmarksOf(cells) : {});
+  drawLandmarks(drawing ? landmarksOf(cells) : {}, drawing?.factors);
   tool.hover(null);
   byId("accept").ariaPressed = decisionOf(cells.decision) === "accepted";
   byId("reject").ariaPressed = decisionOf(cells.decision) === "rejected";
@@ -155,13 +155,13 @@ const tool = {
     const handle = target.closest(".handle, #disc-shape")?.id;
     if (!handle || !shown || isBusy) return null;
     const [landmarks, action] = [landmarksOf(shown.state.cells), handle === "fovea-handle" ? "fovea" : "disc"];
-    const start = landmarks[action];
+    const [start, { factors }] = [landmarks[action], shown.state.drawing];
     const dragged = ([x, y]) =>
       handle === "size-handle"
-        ? { ...start, diameter: 2 * distance([x, y], [start.x, start.y]) }
+        ? { ...start, diameter: 2 * restoredDistance([x, y], [start.x, start.y], factors) }
         : { ...start, x: start.x + x - from[0], y: start.y + y - from[1] };
     return {
-      move: (point) => drawLandmarks({ ...landmarks, [action]: dragged(point) }, landmarks.disc),
+      move: (point) => drawLandmarks({ ...landmarks, [action]: dragged(point) }, factors, landmarks.disc),
       drop: (point) => change({ action, to: dragged(point) }),
     };
   },
