@@ -1,15 +1,15 @@
-"""Shrink the public sets to about 20 MB, for a machine to which little can be sent.
+"""Shrink all that `retrain.sh` and `experiments.py` read to 20 MB, for a machine to which little can be sent.
 
-    pack_data.py pack DATA PACKED          # the same tree, at the working scale
-    pack_data.py pack_anatomy DATA PACKED  # the same for the anatomy bundle, into another folder
-    pack_data.py credit PACKED BUNDLE      # after training on it: name the original photographs in the record
+    pack_data.py pack DATA PACKED       # the same tree, at the working scale
+    pack_data.py credit PACKED BUNDLE   # after training on it: name the original photographs in the record
 
-Packed photographs are JPEG-compressed again, so report figures on the originals.
+Packed photographs have lost fine detail, so report figures on the originals.
 """
 
 import csv
 import json
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -17,8 +17,8 @@ import fire
 import numpy as np
 
 from retina_monai.bundle.record import TrainingRecord
-from retina_monai.core.case import Case
-from retina_monai.datasets import find_cases, training_cases
+from retina_monai.core.threads import map_in_threads
+from retina_monai.datasets import find_cases
 from retina_monai.imaging.fov import find_fov
 from retina_monai.imaging.signature import signature
 from retina_monai.io.artery_vein import read_artery_vein
@@ -27,77 +27,81 @@ from retina_monai.io.labels import read_mask
 from retina_monai.io.photograph import pixel_hash, read_photograph
 
 SETS = ("CHASE_DB1", "HRF", "FIVES", "STARE", "IOSTAR", "ARIA")
+FINEST = ("CHASE_DB1", "HRF", "FIVES")  # the shipped weights learn their thin vessels from these
 ORIGINALS, ANATOMY_TABLE = "originals.json", "anatomy.csv"
-ANATOMY_COLUMNS = ("dataset", "split", "image", "artery_vein", "disc", "disc_x", "disc_y", "fovea_x", "fovea_y")
+LABEL_COLUMNS, POINT_COLUMNS = ("artery_vein", "disc", "lesions"), ("disc_x", "disc_y", "fovea_x", "fovea_y")
+DIAMETER = 1024
 
 
-def pack(data: str, packed: str, diameter: int = 1024, quality: int = 84) -> None:
-    packer = Packer(Path(data), Path(packed), diameter, quality)
-    for case in (case for name in SETS for case in find_cases(Path(data, name))):
-        packer.add(case)
-    packer.finish()
+@dataclass(frozen=True)
+class Copy:
+    scale: float
+    hash: str
+    original: dict[str, str]
 
 
-def pack_anatomy(data: str, packed: str, diameter: int = 768, quality: int = 88) -> None:
-    """What `retrain.sh anatomy` reads: the table without its test rows, their files, and the unlabelled photographs."""
-    packer, table, rows = Packer(Path(data), Path(packed), diameter, quality), Path(data, ANATOMY_TABLE), []
-    for case in (case for case in find_cases(table) if case.split != "test"):
-        factor = packer.add(case)
-        row = {"dataset": (case.cells or {}).get("dataset"), "split": case.split, "image": case.input}
-        row |= {kind: path.relative_to(data).as_posix() for kind, path in case.labels.items()}
-        for name, (x, y) in case.points.items():
-            row |= {f"{name}_x": f"{x * factor:.1f}", f"{name}_y": f"{y * factor:.1f}"}
-        rows.append(row)
-    for case in training_cases([Path(data, "CHASE_DB1"), Path(data, "FIVES/test")]):
-        packer.add(replace(case, labels={}, second_label=None))
-    with Path(packed, ANATOMY_TABLE).open("w", newline="") as file:  # plain, as awk reads it
-        writer = csv.DictWriter(file, ANATOMY_COLUMNS, lineterminator="\n")
+def pack(data: str, packed: str, finest_quality: int = 76, quality: int = 64) -> None:
+    """The vessel sets whole, and the anatomy's table without its test rows. The qualities are AVIF's, up to 100."""
+    source, target = Path(data).resolve(), Path(packed)
+    with (source / ANATOMY_TABLE).open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["split"] != "test"]
+    labels = labels_by_photograph(source, rows)
+
+    def shrink(image: Path) -> Copy:
+        is_finest = image.relative_to(source).parts[0] in FINEST
+        return write_copy(image, labels[image], source, target, finest_quality if is_finest else quality)
+
+    copies = dict(zip(labels, map_in_threads(shrink, list(labels), "Packing"), strict=True))
+    with (target / ANATOMY_TABLE).open("w", newline="") as file:  # plain, as awk reads it
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
-        writer.writerows(rows)
-    packer.finish()
+        for row in rows:
+            scale = copies[source / row["image"]].scale
+            writer.writerow(row | {name: f"{float(row[name]) * scale:.1f}" for name in POINT_COLUMNS if row.get(name)})
+    write_json(target / ORIGINALS, {copy.hash: copy.original for copy in copies.values()})
+    print(f"{sum(path.stat().st_size for path in target.rglob('*') if path.is_file()) / 1e6:.1f} MB in {target}")
 
 
-@dataclass
-class Packer:
-    data: Path
-    packed: Path
-    diameter: int
-    quality: int
-    originals: dict[str, dict[str, str]] = field(default_factory=dict)
+def labels_by_photograph(data: Path, rows: list[dict[str, str]]) -> dict[Path, dict[Path, str]]:
+    """Each photograph's label files, with their kinds. One may be both in a set and in the table."""
+    labels: dict[Path, dict[Path, str]] = defaultdict(dict)
+    for case in (case for name in SETS for case in find_cases(data / name)):
+        files = {**case.labels, "second": case.second_label, "region": case.region}
+        labels[case.image] |= {path: kind for kind, path in files.items() if path}
+    for row in rows:
+        labels[data / row["image"]] |= {data / row[kind]: kind for kind in LABEL_COLUMNS if row.get(kind)}
+    return labels
 
-    def add(self, case: Case) -> float:
-        """Write a case's files under their old names, as the readers go by content. Returns their new scale."""
-        pixels = read_photograph(case.image).pixels
-        factor = min(1, self.diameter / find_fov(pixels).diameter)
 
-        def shrink(image: np.ndarray) -> np.ndarray:
-            return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+def write_copy(image: Path, labels: dict[Path, str], data: Path, packed: Path, quality: int) -> Copy:
+    """The files keep their names, as the readers go by content."""
+    pixels = read_photograph(image).pixels
+    scale = min(1, DIAMETER / find_fov(pixels).diameter)
 
-        def shrink_mask(mask: np.ndarray) -> np.ndarray:
-            return shrink(mask.view(np.uint8) * 255) // 128
+    def shrink(plane: np.ndarray) -> np.ndarray:
+        return cv2.resize(plane, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
-        copy = self._write(case.image, shrink(pixels[..., ::-1]), ".jpg", cv2.IMWRITE_JPEG_QUALITY, self.quality)
-        for path in filter(None, [*map(case.labels.get, ("vessels", "disc")), case.second_label, case.region]):
-            self._write(path, shrink_mask(read_mask(path)), ".png", cv2.IMWRITE_PNG_BILEVEL, 1)
-        if colours := case.labels.get("artery_vein"):
-            label = read_artery_vein(colours)
-            classes = np.select(
-                [shrink_mask(mask) > 0 for mask in (label.arteries, label.veins, label.vessels)], [1, 2, 3]
-            )
-            self._write(colours, classes.astype(np.uint8), ".png", cv2.IMWRITE_PNG_COMPRESSION, 9)
-        original = {"hash": pixel_hash(pixels), "signature": signature(pixels)}
-        self.originals[pixel_hash(read_photograph(copy).pixels)] = original
-        return factor
+    def shrink_mask(mask: np.ndarray) -> np.ndarray:
+        return shrink(mask.view(np.uint8) * 255) // 128
 
-    def finish(self) -> None:
-        write_json(self.packed / ORIGINALS, self.originals)
-        size = sum(path.stat().st_size for path in self.packed.rglob("*") if path.is_file())
-        print(f"{size / 1e6:.1f} MB in {self.packed}")
-
-    def _write(self, source: Path, image: np.ndarray, suffix: str, *options: int) -> Path:
-        path = self.packed / source.relative_to(self.data)
-        write_atomically(path, cv2.imencode(suffix, image, options)[1].tobytes())
+    def write(original: Path, plane: np.ndarray, suffix: str, *options: int) -> Path:
+        write_atomically(path := packed / original.relative_to(data), cv2.imencode(suffix, plane, options)[1].tobytes())
         return path
+
+    for path, kind in labels.items():
+        if kind == "artery_vein":
+            label = read_artery_vein(path)
+            masks = [shrink_mask(mask) > 0 for mask in (label.arteries, label.veins, label.vessels)]
+            write(path, np.select(masks, [1, 2, 3]).astype(np.uint8), ".png", cv2.IMWRITE_PNG_COMPRESSION, 9)
+        else:
+            write(
+                path, shrink_mask(read_mask(path)), ".png", cv2.IMWRITE_PNG_COMPRESSION, 9, cv2.IMWRITE_PNG_BILEVEL, 1
+            )
+    copy = write(
+        image, shrink(pixels[..., ::-1]), ".avif", cv2.IMWRITE_AVIF_QUALITY, quality, cv2.IMWRITE_AVIF_SPEED, 7
+    )
+    original = {"hash": pixel_hash(pixels), "signature": signature(pixels)}
+    return Copy(scale, pixel_hash(read_photograph(copy).pixels), original)
 
 
 def credit(packed: str, bundle: str) -> None:
@@ -112,4 +116,4 @@ def credit(packed: str, bundle: str) -> None:
 
 
 if __name__ == "__main__":
-    fire.Fire({"pack": pack, "pack_anatomy": pack_anatomy, "credit": credit})
+    fire.Fire({"pack": pack, "credit": credit})
