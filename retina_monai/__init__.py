@@ -39,6 +39,7 @@ _HOMES = {
 }
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this as it is imported
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")  # MLflow, if `tracking=` asks for it
 
 
 def __getattr__(name: str) -> Any:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from retina_monai.bundle import format2
 from retina_monai.bundle.identity import model_settings
 
 MOVED = {
@@ -17,24 +18,28 @@ MOVED = {
 QUALITY_STEP = "retina_monai.transforms.AssessQualityd"
 
 
-def upgraded(config: Any) -> Any:
-    """Any part of a config, as it is spelt today. One of today's comes back as it is."""
+def upgraded(config: dict[str, Any]) -> dict[str, Any]:
+    """A config of any format, as it is spelt today. One of today's comes back as it is."""
+    return format2.upgraded(_respelt(config))
+
+
+def _respelt(config: Any) -> Any:
     if isinstance(config, str):
         for old, new in MOVED.items():
             config = re.sub(rf"\bretina_monai\.(?:{old})\b", f"retina_monai.{new}", config)
     elif isinstance(config, list):
-        return [upgraded(item) for item in config]
+        return [_respelt(item) for item in config]
     elif isinstance(config, dict):
         unread = ["keys"] if str(config.get("_target_")).endswith("AssessQualityd") else []
-        return {key: upgraded(value) for key, value in config.items() if key not in unread}
+        return {key: _respelt(value) for key, value in config.items() if key not in unread}
     return config
 
 
 def config_digests(config: Mapping[str, Any]) -> list[str]:
     """What a result folder of format 1 may know this config by: its text, also with `1024` for `1024.0`."""
 
-    def as_it_was(part: dict[str, Any]) -> dict[str, Any]:
-        return part | {"keys": "image"} if part.get("_target_") == QUALITY_STEP else part
+    def as_it_was(part: dict[str, Any]) -> Any:
+        return part | {"keys": "image"} if part.get("_target_") == QUALITY_STEP else format2.as_it_was(part)
 
     def whole(number: str) -> float:
         return int(value) if (value := float(number)).is_integer() and value else value

@@ -14,6 +14,7 @@ MODEL_PARTS = ("network_def", "prepare", "equalise", "normalise", "inferer", "po
 PIPELINE = ("preprocessing", "network_def", "inferer", "postprocessing")
 WITHOUT_EFFECT = ("_desc_", "_requires_", "_mode_", "recompute", "drop_rate")  # on a mask
 REFERENCE = re.compile(r"@(\w+(?:(?:::|#)\w+)*)")
+CHAINS = ("Compose", "Preprocessing", "Postprocessing")
 CLASS = "class"
 
 
@@ -65,7 +66,7 @@ def _component(config: dict[str, Any]) -> Any:
     arguments = {
         key: value for key, value in given.items() if key not in (CLASS, *WITHOUT_EFFECT) and value != defaults.get(key)
     }
-    if name != "Compose" or arguments.keys() != {"transforms"}:
+    if name not in CHAINS or arguments.keys() != {"transforms"}:
         return {CLASS: name, **arguments}
     steps = [step for part in arguments["transforms"] for step in (part if isinstance(part, list) else [part])]
     return steps[0] if len(steps) == 1 else steps

@@ -1,5 +1,6 @@
 """The bundle that training starts from, and the one that it leaves."""
 
+import copy
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -7,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from monai.networks import eval_mode
 
-from retina_monai.bundle import format1
+from retina_monai.bundle import format1, format2
 from retina_monai.bundle.identity import model_settings
 from retina_monai.bundle.locate import SHIPPED
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically, write_json
-from retina_monai.networks.export import export
+from retina_monai.networks.export import TRACE_SIDE_PX, export
 from retina_monai.networks.weights import load_weights, serialise
 
 WEIGHTS, WORK_FOLDER = "models/model.pt", "training"
@@ -31,7 +33,10 @@ For research, not for diagnosis.
 
 
 class OutputBundle:
-    """`output_dir` as a bundle in the making. Creating it loads the starting weights into `network`."""
+    """`output_dir` as a bundle in the making. Creating it loads the starting weights into `network`.
+
+    Without an `output_dir`, as in federated training, there is no `work_folder` and nothing can be saved.
+    """
 
     def __init__(
         self,
@@ -42,12 +47,11 @@ class OutputBundle:
         from_scratch: bool,
         settings: Mapping[str, Any],
     ) -> None:
-        if output_dir is None:
-            raise InputError("give an output_dir for the trained bundle")
-        self.source, self.root, self.network = Path(bundle_root), Path(output_dir), network
-        self.work_folder = self.root / WORK_FOLDER
+        self.source, self.root, self.network = Path(bundle_root), Path(output_dir or ""), network
+        self.work_folder = None if output_dir is None else self.root / WORK_FOLDER
         self.config = settings
-        self._check_free()
+        if self.work_folder:
+            self._check_free()
         self.from_scratch = from_scratch
         self.start_hash = "" if from_scratch else load_weights(network, self.source / WEIGHTS)
         self.start_record = TrainingRecord("") if from_scratch else TrainingRecord.beside(self.source / WEIGHTS)
@@ -60,7 +64,7 @@ class OutputBundle:
             raise InputError(f"{self.root} is a file, not a folder")
         parts = ("configs", "models", "LICENSE", "docs/README.md")
         taken = [part for part in parts if (root / part).exists()]
-        if taken and not (self.work_folder / "checkpoint.pt").exists():
+        if taken and not (root / WORK_FOLDER / "checkpoint.pt").exists():
             raise InputError(f"{self.root / taken[0]} would be replaced; choose another output folder")
 
     def save(
@@ -85,6 +89,16 @@ class OutputBundle:
         write_atomically(self.root / "docs/README.md", card.encode())
         self._save_configs()
 
+    def _metadata(self) -> dict[str, Any]:
+        metadata = copy.deepcopy(format2.upgraded_metadata(self.config["_meta_"]))
+        metadata.pop("eval_metrics", None)
+        formats = metadata["network_data_format"]
+        sample = torch.zeros(1, formats["inputs"]["image"]["num_channels"], TRACE_SIDE_PX, TRACE_SIDE_PX)
+        with eval_mode(self.network):
+            channels = self.network(sample.to(next(self.network.parameters()).device)).shape[1]
+        formats["outputs"]["pred"]["num_channels"] = channels
+        return metadata | {"data_source": "See docs/README.md"}
+
     def _save_configs(self) -> None:
         """The source's configs, with the network and the preprocessing that these weights were trained with."""
         for path in sorted((self.source / "configs").iterdir(), key=lambda path: path.name == "inference.json"):
@@ -92,8 +106,7 @@ class OutputBundle:
                 trained = model_settings(self.config)
                 write_json(self.root / "configs" / path.name, format1.upgraded(json.loads(path.read_bytes())) | trained)
             elif path.name == "metadata.json":
-                metadata = {key: value for key, value in self.config["_meta_"].items() if key != "eval_metrics"}
-                write_json(self.root / "configs" / path.name, metadata | {"data_source": "See docs/README.md"})
+                write_json(self.root / "configs" / path.name, self._metadata())
             elif path.name == "evaluate.json":
                 write_json(self.root / "configs" / path.name, format1.upgraded(json.loads(path.read_bytes())))
             elif path.is_file():

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 import retina_monai
+from retina_monai.bundle import format1, format2
 from retina_monai.bundle.output import WEIGHTS
 from retina_monai.bundle.privacy import refuse_private
 from retina_monai.bundle.torchscript import script
@@ -28,6 +29,7 @@ RECORD = "models/record.json"
 # Only files that are named here are packed: any other, such as a datalist among the configs, may name patients.
 REQUIRED = ("LICENSE", CARD, METADATA, INFERENCE, "configs/train.json")
 OPTIONAL = ("configs/evaluate.json", "configs/recipe_*.json", RECORD)
+UPGRADES = {METADATA: format2.upgraded_metadata, INFERENCE: format1.upgraded}
 FRAMEWORKS = {"monai": "monai_version", "torch": "pytorch_version", "numpy": "numpy_version"}
 METADATA_KEYS = (
     *("schema", "version", "changelog", "task", "description", "authors", "copyright", "network_data_format"),
@@ -47,6 +49,9 @@ def pack(root: Path, archive: Path) -> str:
     parsed = {path: _parse(root / path, text) for path, text in texts.items() if path.endswith(".json")}
     _check_metadata(root / METADATA, parsed[METADATA])
     refuse_private(root, texts | parsed)
+    for path, content in parsed.items():  # MONAI Label and MONAI Deploy skip the step that does this on opening
+        if path in UPGRADES and (today := UPGRADES[path](content)) != content:
+            parsed[path], texts[path] = today, json.dumps(today, indent=2)
     files = {path: text.encode() for path, text in texts.items()} | _linked_from_card(root, texts[CARD])
     files |= _models(root, parsed) | _package() | {"requirements.txt": _requirements(parsed[METADATA])}
     write_atomically(archive, _zipped(name["folder"], files))
@@ -84,7 +89,7 @@ def _models(root: Path, parsed: dict[str, dict[str, Any]]) -> Files:
     digest = load_weights(network, root / WEIGHTS)
     files = {WEIGHTS: (root / WEIGHTS).read_bytes()}
     # Other weights keep their bytes, as result folders know a model by their hash.
-    if _devices(files[WEIGHTS]) != {"cpu"}:
+    if not _is_plain(files[WEIGHTS]):
         files[WEIGHTS] = serialise(copy_weights(network))
         original, digest = digest, hashlib.sha256(files[WEIGHTS]).hexdigest()
         if RECORD in parsed:
@@ -94,16 +99,16 @@ def _models(root: Path, parsed: dict[str, dict[str, Any]]) -> Files:
     return files
 
 
-def _devices(weights: bytes) -> set[str]:
-    """Where the tensors were when they were saved, which is where a plain `torch.load` puts them."""
+def _is_plain(weights: bytes) -> bool:
+    """Whether a plain `torch.load` gives just tensors, on the CPU. It puts them where they were when saved."""
     found = set()
 
     def note(storage: Any, device: str) -> Any:
         found.add(device)
         return storage
 
-    torch.load(io.BytesIO(weights), map_location=note, weights_only=True)
-    return found
+    state = torch.load(io.BytesIO(weights), map_location=note, weights_only=True)
+    return found == {"cpu"} and "model" not in state
 
 
 def _package() -> Files:

@@ -17,6 +17,7 @@ from retina_monai.bundle import format1
 from retina_monai.bundle.identity import config_digest
 from retina_monai.bundle.record import TrainingRecord
 from retina_monai.networks import TrainedNetwork
+from retina_monai.networks.weights import read_state
 
 
 def describe(network: TrainedNetwork, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def describe(network: TrainedNetwork, settings: Mapping[str, Any]) -> dict[str, 
         "bundle": settings.get("_meta_", {}).get("name"),
         "model": {
             "weights_sha256": network.weights_hash,
-            "parameters_sha256": _parameters_digest(torch.load(network.weights, "cpu", weights_only=True)),
+            "parameters_sha256": _parameters_digest(read_state(network.weights.read_bytes())),
             "threshold": settings.get("threshold"),
             "config_sha256": config_digest(settings),
             "format_1_config_sha256": format1.config_digests(settings),

@@ -1,7 +1,8 @@
 """The bundle command's options as they were typed. Fire reads `2024_01` as a number and `2,000` as two."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,9 @@ QUANTITIES = ("max_minutes", "fov_diameter_px", "um_per_px")
 DIGITS = re.compile(r"[+-]?[\d.,][\d\s.,'_]*")
 
 
-def as_typed(words: list[str], defaults: Mapping[str, Any]) -> Iterator[tuple[str, Path | float]]:
+def as_typed(words: Sequence[str], defaults: Mapping[str, Any]) -> Iterator[tuple[str, Path | float]]:
     """The paths and numbers among a command's words. `defaults` is the config before any override."""
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in pairwise([*words, ""]):
         name, has_value, value = word.lstrip("-").partition("=")
         key, text = name.replace("-", "_"), value if has_value else following
         if not word.startswith("--"):

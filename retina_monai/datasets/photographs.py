@@ -40,8 +40,8 @@ def find_photographs(sources: Sources) -> list[Case]:
         for path, place in found:
             name = path.as_posix() if len(paths) > 1 else place  # names below two folders may be the same
             cases.append(Case(image=path, input=name, place=place, source=source))
-    if not cases:
-        raise InputError(f"no images were found in {listing(paths)}" if paths else "no input was given")
+    if paths and not cases:
+        raise InputError(f"no images were found in {listing(paths)}")
     return cases
 
 

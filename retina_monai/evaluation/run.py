@@ -1,5 +1,6 @@
 """From folders to a summary, tables and a page."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,21 @@ class Evaluation:
     summary: dict[str, Any]  # as in summary.json
     page: Path
 
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The summary's figures by their paths in it, such as `fov/dice`."""
+        return dict(_figures(self.summary))
+
     def __str__(self) -> str:
         return f"{describe(self.summary)}\nThe page is {self.page}"
+
+
+def _figures(part: dict[str, Any], path: str = "") -> Iterator[tuple[str, float]]:
+    for name, value in part.items():
+        if isinstance(value, dict):
+            yield from _figures(value, f"{path}{name}/")
+        elif isinstance(value, float):
+            yield f"{path}{name}", value
 
 
 def evaluate(

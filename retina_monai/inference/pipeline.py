@@ -10,7 +10,7 @@ from monai.inferers import Inferer
 from retina_monai.devices import select_device
 from retina_monai.inference import batching
 from retina_monai.networks import TrainedNetwork
-from retina_monai.transforms.planes import Item
+from retina_monai.transforms.planes import Item, as_array
 
 
 class Pipeline:
@@ -36,7 +36,8 @@ class Pipeline:
 
     def prepare(self, item: Item) -> Item:
         """Read the photograph, and bring it to the network's scale and range."""
-        return self.preprocessing(item)
+        prepared = self.preprocessing(item)
+        return {**prepared, "image": as_array(prepared["image"])}
 
     def forward(self, images: np.ndarray | torch.Tensor) -> torch.Tensor:
         """The logits of a batch of prepared images: (batch, channels, rows, columns), with any number of channels."""

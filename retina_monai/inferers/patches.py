@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from monai.inferers import SlidingWindowInferer
 
+from retina_monai.logits import vessel_logits
+
 NO_VESSEL = -20.0
 
 
@@ -19,7 +21,7 @@ class PatchInferer(SlidingWindowInferer):
         def on_retina(windows: torch.Tensor) -> torch.Tensor:
             logits = torch.full_like(windows[:, :1], NO_VESSEL)
             if (inside := windows.flatten(1).any(1)).any():  # normalisation leaves 0 outside the field of view
-                logits[inside] = network(windows[inside]).to(logits.dtype)
+                logits[inside] = vessel_logits(network(windows[inside])).to(logits.dtype)
             return logits
 
         return super().__call__(inputs, on_retina)

@@ -14,7 +14,7 @@ def load_weights(network: torch.nn.Module, path: Path) -> str:
     """Load weights that must fit exactly, and return their file's SHA-256."""
     try:
         data = path.read_bytes()
-        state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+        state = read_state(data)
     except (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError):
         raise InputError(f"{path} is missing or does not hold weights") from None
     try:
@@ -22,6 +22,12 @@ def load_weights(network: torch.nn.Module, path: Path) -> str:
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} don't fit the network that the config describes") from None
     return hashlib.sha256(data).hexdigest()
+
+
+def read_state(data: bytes) -> dict[str, torch.Tensor]:
+    """The weights in a file of their own, or in a checkpoint that holds them under `model`, as MONAI's do."""
+    state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    return state["model"] if isinstance(state, dict) and isinstance(state.get("model"), dict) else state
 
 
 def copy_weights(network: torch.nn.Module) -> dict[str, torch.Tensor]:

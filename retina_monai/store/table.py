@@ -62,8 +62,12 @@ class Summary:
     def exit_status(self) -> int:
         return int(self.statuses["failed"] > 0)
 
+    @property
+    def metrics(self) -> dict[str, int]:
+        return {status: self.statuses[status] for status in ("ok", "flagged", "failed")}
+
     def __str__(self) -> str:
-        counts = ", ".join(f"{self.statuses[status]} {status}" for status in ("ok", "flagged", "failed"))
+        counts = ", ".join(f"{count} {status}" for status, count in self.metrics.items())
         return f"{counts}. The table is {self.table}"
 
 

@@ -3,6 +3,7 @@
 from retina_monai.training.anatomy import AnatomyData, AnatomyValidation
 from retina_monai.training.budget import Budget
 from retina_monai.training.data import PatchBatches, TrainingData
+from retina_monai.training.evaluator import RetinaEvaluator
 from retina_monai.training.gan import Equilibrium, GanTrainer
 from retina_monai.training.monitor import ProgressBar, TensorBoard
 from retina_monai.training.run import train
@@ -17,6 +18,7 @@ __all__ = [
     "GanTrainer",
     "PatchBatches",
     "ProgressBar",
+    "RetinaEvaluator",
     "RetinaTrainer",
     "TensorBoard",
     "TrainingData",

@@ -48,7 +48,7 @@ class AnatomyData(TrainingData):
     ) -> None:
         super().__init__(**data)
         self.teacher, self.self_training = teacher, self_training
-        if teacher and unlabelled_dir:
+        if teacher and unlabelled_dir and self.training:
             known = {item["case"].pixel_hash for item in self.training + self.validation}
             found = self._load_all(find_photographs(unlabelled_dir))
             self.training += [item for item in found if item["case"].pixel_hash not in known]
@@ -83,7 +83,7 @@ def _balanced(items: list[Item], shares: Mapping[str, float]) -> list[Item]:
     """Each item, repeated about as often as its group's share asks."""
     groups = [next(iter(item["truth"].planes), "points" if item["truth"].points else "unlabelled") for item in items]
     odds = {group: shares[group] / count for group, count in Counter(groups).items()}
-    unit = min(odds.values()) / 4
+    unit = min(odds.values(), default=1) / 4
     return [item for item, group in zip(items, groups, strict=True) for _ in range(round(odds[group] / unit))]
 
 

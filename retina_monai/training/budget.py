@@ -25,7 +25,11 @@ class Budget:
         self.max_seconds = float("inf") if max_minutes is None else 60 * positive_number("max_minutes", max_minutes)
         self.decay = decay
         self.steps, self.seconds, self.stopped = 0, 0.0, False
-        self._origin = 0.0
+        self._origin, self._first_step = 0.0, 0
+
+    def renew(self) -> None:
+        """Grant as much again, with a schedule of its own. The steps count on, so that no batch comes twice."""
+        self._first_step, self.seconds, self.stopped = self.steps, 0.0, False
 
     def start(self) -> None:
         self._origin = monotonic() - self.seconds
@@ -36,7 +40,9 @@ class Budget:
 
     @property
     def progress(self) -> float:
-        return min(1, max(self.steps / self.max_steps, self.seconds / self.max_seconds, self.stopped))
+        return min(
+            1, max((self.steps - self._first_step) / self.max_steps, self.seconds / self.max_seconds, self.stopped)
+        )
 
     @property
     def learning_rate_factor(self) -> float:

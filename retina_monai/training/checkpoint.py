@@ -1,7 +1,10 @@
 """Saving a run as it goes, and taking it up again after a kill."""
 
+import json
 import logging
+import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,23 @@ from retina_monai.io.files import write_atomically
 from retina_monai.networks.weights import serialise
 from retina_monai.training.trainer import RetinaTrainer
 
+# A run may go on from other paths, on another device, or with other handlers watching.
+INCIDENTAL = ("bundle_root", "dataset_dir", "validation_dir", "output_dir", "device", "workers", "_meta_", "validate")
+
 logger = logging.getLogger(__name__)
+
+
+def settings_identity(config: Mapping[str, Any]) -> dict[str, str]:
+    kept = (key for key in config if key not in INCIDENTAL)
+    return {f"settings ({key})": json.dumps(config[key], sort_keys=True, default=str) for key in kept}
+
+
+def _comparable(identity: dict[str, str]) -> dict[str, str]:
+    """With the settings as they are spelt today."""
+    keys = {name: found[1] for name in identity if (found := re.fullmatch(r"settings \((.*)\)", name))}
+    config = format1.upgraded({key: json.loads(identity[name]) for name, key in keys.items()})
+    config.get("train", {}).pop("handlers", None)
+    return identity | settings_identity(config)
 
 
 class Checkpoint:
@@ -38,8 +57,8 @@ class Checkpoint:
         )
         if not saved:
             return
-        earlier = format1.upgraded(saved["identity"])
-        if changed := [name for name, value in self.identity.items() if earlier.get(name) != value]:
+        earlier, now = _comparable(saved["identity"]), _comparable(self.identity)
+        if changed := [name for name, value in now.items() if name not in earlier or earlier[name] != value]:
             raise InputError(
                 f"{self.path.parents[1]} holds a run with other {changed[0]}; choose another output folder"
             )

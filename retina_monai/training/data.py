@@ -1,5 +1,6 @@
 """Labelled photographs in memory at the working scale, and the batches drawn from them."""
 
+import copy
 import hashlib
 import logging
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from retina_monai.datasets import split_by_subject, training_cases
 from retina_monai.datasets.identity import identified, with_copies
 from retina_monai.datasets.labelled import Sources
 from retina_monai.errors import InputError, listing, root_cause
+from retina_monai.transforms.following import with_all_planes
 from retina_monai.transforms.planes import Item
 
 PLANES = ("image", "label", "fov", "weight")
@@ -46,9 +48,11 @@ class TrainingData:
         seen: TrainingRecord,
         fov_diameter_px: float | None = None,
     ) -> None:
-        if not dataset_dir:
-            raise InputError("give a dataset_dir to train on")
         self.preprocessing, self.scale = preprocessing, {"fov_diameter_px": fov_diameter_px}
+        self.training: list[Item] = []
+        self.validation: list[Item] = []
+        if not dataset_dir:  # MONAI's tools build the trainer only to look at it
+            return
         held_out = [replace(case, split="validation") for case in self._cases(validation_dir)]
         items = self._load_all(self._cases(dataset_dir) + held_out)
         if empty := [item["case"].input for item in items if not self._is_labelled(item)]:
@@ -66,6 +70,12 @@ class TrainingData:
     @property
     def training_images(self) -> int:
         return len({item["case"].pixel_hash for item in self.training})  # one may be given twice
+
+    def validation_through(self, preprocessing: Callable[[Item], Item]) -> list[Item]:
+        """The validation images as another pipeline prepares them."""
+        other = copy.copy(self)
+        other.preprocessing = preprocessing
+        return other._load_all([item["case"] for item in self.validation])
 
     def _load_all(self, cases: list[Case]) -> list[Item]:
         loaded = list(map_in_threads(self._load, cases, "Reading"))
@@ -110,10 +120,11 @@ class PatchBatches(torch.utils.data.Dataset):
 
     def __init__(self, *, data: list[Item], augmentation: Compose, batch_size: int, seed: int) -> None:
         self.data = [{key: item[key] for key in AUGMENTED if key in item} for item in data]
-        self.augmentation, self.batch_size, self.seed = augmentation, batch_size, seed
+        self.augmentation, self.batch_size, self.seed = with_all_planes(augmentation), batch_size, seed
 
     def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
         random = np.random.default_rng([self.seed, index])
         self.augmentation.set_random_state(int(random.integers(2**32)))
-        patches = [self.augmentation(self.data[n]) for n in random.integers(len(self.data), size=self.batch_size)]
+        cut = (self.augmentation(self.data[n]) for n in random.integers(len(self.data), size=self.batch_size))
+        patches = [patch for samples in cut for patch in (samples if isinstance(samples, list) else [samples])]
         return {key: torch.from_numpy(np.stack([patch[key] for patch in patches], dtype=np.float32)) for key in PLANES}

@@ -67,7 +67,7 @@ class GanTrainer(RetinaTrainer):
     def step(self, batch: Batch) -> dict[str, torch.Tensor]:
         if not self.adversarial_weight:
             return super().step(batch)
-        logits = self.forward(self.network, batch["image"])
+        logits = self.logits(batch)
         real, generated = (self._shown(mask, batch) for mask in (batch["label"], logits.sigmoid()))
         losses = self.discriminator_step(real, generated.detach())
         with frozen(self.discriminator):

@@ -35,21 +35,21 @@ class ProgressBar:
 class TensorBoard:
     """Losses, the learning rate, validation Dice, and a validation image beside its label and its mask."""
 
-    def __init__(self, *, log_dir: Path) -> None:
+    def __init__(self, *, log_dir: Path | None) -> None:
         self.log_dir = log_dir
 
     def attach(self, trainer: RetinaTrainer) -> None:
-        if processes.rank() == 0:
-            trainer.add_event_handler(Events.STARTED, self._open)
+        if self.log_dir and processes.rank() == 0:
+            trainer.add_event_handler(Events.STARTED, self._open, self.log_dir)
             trainer.add_event_handler(EVERY_TENTH_STEP, self._log_step)
             trainer.add_event_handler(Events.STARTED | Events.EPOCH_COMPLETED, self._log_validation)
             trainer.add_event_handler(Events.COMPLETED, lambda: self.writer.close())
 
-    def _open(self, trainer: RetinaTrainer) -> None:
+    def _open(self, trainer: RetinaTrainer, log_dir: Path) -> None:
         from torch.utils.tensorboard import SummaryWriter
 
         # Absolute, or TensorBoard would take a folder named like "s3://" for a remote one.
-        self.writer = SummaryWriter(str(self.log_dir.absolute()), purge_step=trainer.budget.steps + 1)
+        self.writer = SummaryWriter(str(log_dir.absolute()), purge_step=trainer.budget.steps + 1)
 
     def _log_step(self, trainer: RetinaTrainer) -> None:
         for name, value in (trainer.state.output | {"learning_rate": trainer.optimizer.param_groups[0]["lr"]}).items():

@@ -13,6 +13,9 @@ from torch.nn.parallel import DistributedDataParallel
 from retina_monai import processes
 from retina_monai.core.threads import usable_cores
 from retina_monai.devices import gains_from_bfloat16, select_device
+from retina_monai.errors import InputError
+from retina_monai.logits import vessel_logits
+from retina_monai.losses import weighted
 from retina_monai.training.budget import Budget
 from retina_monai.training.data import PatchBatches
 
@@ -49,6 +52,7 @@ class RetinaTrainer(SupervisedTrainer):
         self.workers = (0 if self.device.type == "cpu" else min(usable_cores() - 1, 12)) if workers is None else workers
         self.use_bfloat16 = gains_from_bfloat16(self.device) if amp is None else amp
         self.optimizers = [optimizer]
+        self.first_epoch = 0  # of this round
         # Whatever a checkpoint must hold. Handlers and subclasses add theirs.
         self.stateful: dict[str, Any] = {"network": network, "optimizer": optimizer, "budget": budget}
         super().__init__(
@@ -58,7 +62,7 @@ class RetinaTrainer(SupervisedTrainer):
             epoch_length=ENDLESS,
             network=self._on_device(network),
             optimizer=optimizer,
-            loss_function=loss_function,
+            loss_function=weighted(loss_function),
             inferer=inferer,
             train_handlers=handlers,
             decollate=False,
@@ -72,8 +76,13 @@ class RetinaTrainer(SupervisedTrainer):
         return DistributedDataParallel(network, broadcast_buffers=False) if processes.world_size() > 1 else network
 
     def run(self) -> None:  # type: ignore[override]
-        """Go on from wherever the budget stands."""
-        self.state.epoch = int(self.budget.progress * self.state.max_epochs)
+        """Go on from wherever the budget stands. More epochs after its end, as in a federated round, renew it."""
+        if not self.dataset.data:
+            raise InputError("give a dataset_dir to train on")
+        if self.budget.progress >= 1 and 0 < self.state.epoch < self.state.max_epochs:
+            self.first_epoch = self.state.epoch
+            self.budget.renew()
+        self.state.epoch = self.first_epoch + int(self.budget.progress * (self.state.max_epochs - self.first_epoch))
         if self.budget.progress < 1:
             self.data_loader = self._batches()
             self.budget.start()
@@ -102,9 +111,14 @@ class RetinaTrainer(SupervisedTrainer):
 
     def step(self, batch: Batch) -> dict[str, torch.Tensor]:
         """Learn from one batch, and return the losses to log."""
-        loss = self.loss_function(self.forward(self.network, batch["image"]), batch["label"], batch["weight"])
+        loss = self.loss_function(self.logits(batch), batch["label"], batch["weight"])
         descend(self.optimizer, loss)
         return {"loss": loss}
+
+    def logits(self, batch: Batch) -> torch.Tensor:
+        """A channel for each of the label's."""
+        logits = self.forward(self.network, batch["image"])
+        return vessel_logits(logits) if batch["label"].shape[1] == 1 else logits
 
     def forward(self, network: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.use_bfloat16):
@@ -113,7 +127,7 @@ class RetinaTrainer(SupervisedTrainer):
     def _end_epoch_when_due(self) -> None:
         if self.budget.progress >= 1:
             self.state.epoch = self.state.max_epochs  # a short budget can pass several epochs in one step
-        if self.budget.progress >= self.state.epoch / self.state.max_epochs:
+        if self.budget.progress >= (self.state.epoch - self.first_epoch) / (self.state.max_epochs - self.first_epoch):
             self.terminate_epoch()
 
 

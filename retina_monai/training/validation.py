@@ -33,6 +33,14 @@ class Validation:
             trainer.add_event_handler(Events.STARTED, self._score_start)
             trainer.add_event_handler(Events.EPOCH_COMPLETED, self._validate)
 
+    def score(self) -> tuple[float, Item]:
+        """With the network as it stands. Also gives the last image's prediction."""
+        scores = []
+        for item in self.data:
+            predicted = self.segmenter.predict(item)
+            scores.append(self._dice(predicted))
+        return float(np.mean(scores)), predicted
+
     def _score_start(self, trainer: RetinaTrainer) -> None:
         if self.score_start and self.before is None:
             self._validate(trainer)
@@ -42,12 +50,8 @@ class Validation:
         if not all(weight.isfinite().all() for weight in trainer.module.parameters()):
             raise InputError("training diverged; lower the learning_rate")
         trainer.module.eval()
-        scores = []
-        for item in self.data:
-            predicted = self.segmenter.predict(item)
-            scores.append(self._dice(predicted))
-        trainer.state.sample = self._picture(predicted)
-        trainer.state.metrics["dice"] = score = float(np.mean(scores))
+        score, last = self.score()
+        trainer.state.metrics["dice"], trainer.state.sample = score, self._picture(last)
         if score > self.best:
             self.best, self.best_step, self.best_weights = score, trainer.budget.steps, copy_weights(trainer.module)
 

@@ -13,6 +13,7 @@ from retina_monai.transforms.anatomy_augment import (
 )
 from retina_monai.transforms.anatomy_labels import FindVesselsd, LoadAnatomyLabelsd
 from retina_monai.transforms.augment import RandCamerad, RandLesionsd, RandPatchd, RandRimd, RandThinVesselsd
+from retina_monai.transforms.hosts import Postprocessing, Preprocessing
 from retina_monai.transforms.intensity import (
     CLAHE,
     CLAHEd,
@@ -54,6 +55,8 @@ __all__ = [
     "LocalZScored",
     "MixChannels",
     "MixChannelsd",
+    "Postprocessing",
+    "Preprocessing",
     "RandCamerad",
     "RandColourCamerad",
     "RandColourLesionsd",

@@ -5,6 +5,7 @@ import numpy as np
 from monai.transforms import Transform
 
 from retina_monai.anatomy.reading import read_maps
+from retina_monai.errors import InputError
 from retina_monai.imaging.contrast import vessel_contrast
 from retina_monai.imaging.geometry import Geometry
 from retina_monai.transforms.planes import Item, finite_logits
@@ -19,6 +20,8 @@ class CropWithVesselsd(Transform):
         self.working_diameter = working_diameter
 
     def __call__(self, data: Item) -> Item:
+        if "vessel_mask" not in data:
+            raise InputError("the anatomy bundle needs a vessel bundle's mask, which this program does not give it")
         pixels, mask = data["picture"].pixels, data["vessel_mask"]
         geometry = Geometry.around(data["field"], pixels.shape, self.working_diameter)
         return data | {

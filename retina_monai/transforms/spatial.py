@@ -13,6 +13,7 @@ from retina_monai.imaging.geometry import Geometry
 from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise
 from retina_monai.io.photograph import to_eight_bits
 from retina_monai.io.picture import as_rgb
+from retina_monai.logits import vessel_logits
 from retina_monai.transforms.planes import Item, as_array, finite_logits, map_planes
 
 
@@ -75,7 +76,7 @@ class RestoreMaskd(MapTransform):
     def __call__(self, data: Item) -> Item:
         item = {**data, "levels": self.levels}
         for key in self.key_iterator(item):
-            logits = finite_logits(item[key])[0]
+            logits = finite_logits(vessel_logits(item[key]))[0]
             item["scores"] = item["geometry"].restore(quantise(logits, self.threshold))
             item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]
         return item

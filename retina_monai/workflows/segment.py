@@ -48,22 +48,25 @@ class CohortRunner:
         fov_diameter_px: float | None = None,
         um_per_px: float | None = None,
     ) -> None:
-        if output_dir is None:
-            raise InputError("give an output_dir for the results")
         if file_format not in MASK_SUFFIXES:
             raise InputError(f"the format must be one of {', '.join(MASK_SUFFIXES)}, not {file_format!r}")
         given = {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px}
         self.scale = {name: positive_number(name, value) for name, value in given.items() if value is not None}
         if "um_per_px" in self.scale:
             check_scale(self.scale["um_per_px"], self.scale.get("fov_diameter_px"))
-        self.segmenter, self.dataset, self.root = segmenter, dataset, Path(output_dir)
+        self.segmenter, self.dataset, self.root = segmenter, dataset, Path(output_dir or "")
         self.anatomist, self.probability = anatomist, probability
+        self.output_dir = output_dir
         self.makers = {SEGMENTATION: provenance} | ({ANATOMY: anatomy_provenance} if anatomy_provenance else {})
         self.wishes = Wishes(MASK_SUFFIXES[file_format], overlay, measure, self.scale.get("um_per_px"))
         outputs = {"format": file_format, "probability": probability, "overlay": overlay, "measure": measure}
         self.options = outputs | {"anatomy": bool(anatomist)} | given | self.scale
 
     def run(self) -> Summary:
+        if not self.dataset:
+            raise InputError("no input was given")
+        if self.output_dir is None:  # not sooner, as MONAI's tools build the evaluator only to look at it
+            raise InputError("give an output_dir for the results")
         processes.join(self.segmenter.device)
         with ExitStack() as self._opened:
             jobs, corrections = processes.on_first(self._begin)
