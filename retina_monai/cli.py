@@ -9,10 +9,11 @@ from typing import Any
 import fire
 
 from retina_monai import __version__
-from retina_monai.bundle.locate import SHIPPED, find_bundle
+from retina_monai.bundle.locate import find_bundle
 from retina_monai.console import explain_errors, show_log
+from retina_monai.core.memory import end_soon
 from retina_monai.errors import InputError
-from retina_monai.startup import UNUSED_IN_INFERENCE, import_monai
+from retina_monai.startup import import_monai
 from retina_monai.workflows.launching import inference_job
 
 
@@ -49,8 +50,6 @@ def segment(
     outputs = {"measure": measure, "probability": probability, "overlay": overlay, "format": format}
     settings = outputs | {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px, "device": device}
     root, overrides = inference_job(inputs, out, bundle, anatomy_bundle or anatomy, **settings)
-    is_shipped = all(one.parent == SHIPPED for one in (root, overrides.get("vessel_bundle", root)))
-    import_monai(without=UNUSED_IN_INFERENCE if is_shipped else ())
     return _run(root, "inference", overrides)
 
 
@@ -79,7 +78,6 @@ def train(
     paths = {"dataset_dir": [Path(name) for name in datasets], "output_dir": Path(out)}
     options = {"max_minutes": max_minutes, "max_steps": max_steps, "device": device, "fov_diameter_px": fov_diameter_px}
     root = find_bundle(bundle)
-    import_monai()
     return _run(root, "train", paths | options, recipe)
 
 
@@ -159,6 +157,7 @@ def pack(bundle: str, *, out: str) -> Any:
         out: The new zip file. It unpacks to a folder of the same name.
     """
     root = find_bundle(bundle)
+    import_monai()
     from retina_monai.bundle.pack import pack
 
     return pack(root, Path(out))
@@ -174,6 +173,7 @@ def _path(name: str | None) -> Path | None:
 
 
 def _run(root: Path, config: str, overrides: dict[str, Any], recipe: str | None = None) -> Any:
+    import_monai()
     from retina_monai.bundle.workflow import run_config
 
     return run_config(root, config, overrides, recipe)
@@ -212,6 +212,7 @@ def _for_fire(words: list[str]) -> list[str]:
 
 
 def main() -> None:
+    end_soon()
     show_log()
     explain_errors()
     if sys.argv[1:] == ["--version"]:

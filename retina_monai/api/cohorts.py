@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from retina_monai.core.columns import Row
-from retina_monai.core.memory import collecting_paused
 from retina_monai.report.cohort_table import is_text
+from retina_monai.startup import import_monai
 from retina_monai.store import ResultFolder
 from retina_monai.store.table import OWN_COLUMNS, columns_of
 from retina_monai.study import Design, Study
@@ -54,8 +54,8 @@ def segment_cohort(
     settings = outputs | {"fov_diameter_px": fov_diameter_px, "um_per_px": um_per_px, "device": device}
     sources = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     root, overrides = inference_job(sources, out, bundle, anatomy_bundle or anatomy, **settings)
-    with collecting_paused():
-        from retina_monai.bundle.workflow import run_config
+    import_monai()
+    from retina_monai.bundle.workflow import run_config
 
     run_config(root, "inference", overrides)
     with ResultFolder.read(Path(out)) as folder:

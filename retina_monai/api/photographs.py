@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from retina_monai.bundle.locate import find_bundles
-from retina_monai.core.memory import collecting_paused
 from retina_monai.core.threads import usable_cores
 from retina_monai.errors import unburied
+from retina_monai.startup import import_monai
 from retina_monai.workflows.launching import Place
 
 if TYPE_CHECKING:
@@ -52,9 +52,9 @@ def segment(  # type: ignore[misc]
         InputError: An image or the bundle can't be used; the message says which, and why.
     """
     vessels, anatomy_root = find_bundles(bundle, anatomy)
-    with collecting_paused():
-        from retina_monai.api.models import load_model
-        from retina_monai.inference.batching import segmenting
+    import_monai()
+    from retina_monai.api.models import load_model
+    from retina_monai.inference.batching import segmenting
 
     many = _as_many(image)
     threads = usable_cores() if many is None else 1
