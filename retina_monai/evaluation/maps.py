@@ -8,7 +8,8 @@ import numpy as np
 from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.io.files import read_picture
-from retina_monai.io.labels import MAX_CLASS_INDEX, read_mask
+from retina_monai.io.labels import MAX_CLASS_INDEX, as_mask
+from retina_monai.io.picture import Picture, grey_plane
 
 CERTAIN = 2**16 - 1
 HALF = 2**15
@@ -19,29 +20,28 @@ def read_prediction(prediction: PredictionFiles, shape: tuple[int, ...]) -> tupl
     scores = None
     if prediction.probability:
         with unburied(prediction.probability):
-            scores = _as_scores(_read_grey(prediction.probability, shape))
+            scores = _as_scores(_grey(_read(prediction.probability, shape)))
         if prediction.probability == prediction.path:
             return scores >= HALF, scores
     with unburied(prediction.path):
-        if (
-            scores is None
-            and not prediction.row
-            and _is_map(grey := _read_grey(prediction.path, shape), prediction.path)
-        ):
+        picture = _read(prediction.path, shape)
+        if scores is None and not prediction.row and _is_map(grey := _grey(picture), prediction.path):
             scores = _as_scores(grey)
             return scores >= HALF, scores
-        return read_mask(prediction.path, shape), scores
+        return as_mask(picture), scores
 
 
-def _read_grey(path: Path, shape: tuple[int, ...]) -> np.ndarray | None:
-    """None for a picture in colour or with transparency."""
+def _read(path: Path, shape: tuple[int, ...]) -> Picture:
     picture = read_picture(path)
     if picture.pixels.shape[:2] != shape:
         sizes = [f"{size[1]} x {size[0]} px" for size in (picture.pixels.shape, shape)]
         raise InputError(f"it is {sizes[0]}, but its label is {sizes[1]}, and predictions are never resized")
-    red, green, blue = np.moveaxis(picture.pixels, -1, 0)
-    is_grey = picture.alpha is None and all(np.array_equal(red, other, equal_nan=True) for other in (green, blue))
-    return np.ascontiguousarray(red) if is_grey else None
+    return picture
+
+
+def _grey(picture: Picture) -> np.ndarray | None:
+    """None for a picture in colour or with transparency."""
+    return grey_plane(picture.pixels) if picture.alpha is None else None
 
 
 def _is_map(grey: np.ndarray | None, path: Path) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.labels import NOISY_SHARE, STRAY_SHARE, read_sized
-from retina_monai.io.picture import Picture
+from retina_monai.io.picture import Picture, grey_plane
 
 BACKGROUND, ARTERY, VEIN, UNKNOWN, DISC = range(5)
 # A colour is known by which of its channels are lit: red counts 1, green 2 and blue 4.
@@ -51,10 +51,9 @@ def is_artery_vein(path: Path) -> bool:
 
 def _classes(picture: Picture) -> np.ndarray:
     pixels = picture.pixels
-    if not np.isfinite(pixels).all():
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise InputError("the label holds values that are not finite")
-    is_grey = all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
-    classes = _numbered(pixels[..., 0]) if is_grey else _coloured(_on_black(picture))
+    classes = _coloured(_on_black(picture)) if (grey := grey_plane(pixels)) is None else _numbered(grey)
     if np.count_nonzero(classes) > MAX_PAINTED_SHARE * classes.size:
         raise InputError("the label makes most of the retina a vessel; its background must be black, white or 0")
     return classes
@@ -68,10 +67,11 @@ def _numbered(values: np.ndarray) -> np.ndarray:
 
 def _on_black(picture: Picture) -> np.ndarray:
     """The colours from 0 to 255, with a transparent or white background made black."""
-    pixels = picture.pixels.astype(np.float32)
-    if picture.alpha is not None:
-        pixels *= picture.alpha[..., None]
-    pixels = cv2.convertScaleAbs(pixels.clip(0, None, out=pixels), alpha=255 / max(float(pixels.max()), 1e-6))
+    pixels = picture.pixels
+    if picture.alpha is not None or pixels.dtype != np.uint8:
+        pixels = pixels.astype(np.float32).clip(0, None)
+        pixels *= 1 if picture.alpha is None else picture.alpha[..., None]
+    pixels = cv2.convertScaleAbs(pixels, alpha=255 / max(float(pixels.max()), 1e-6))
     if np.median(pixels[::4, ::4].min(axis=2)) > 127:
         pixels -= pixels.min(axis=2, keepdims=True)
     return pixels

@@ -7,7 +7,7 @@ import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.files import read_picture
-from retina_monai.io.picture import Picture
+from retina_monai.io.picture import PLAIN_TYPES, Picture, grey_plane
 
 LUMA = np.array([[0.299, 0.587, 0.114]])
 NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -38,13 +38,14 @@ def as_mask(picture: Picture) -> np.ndarray:
     """True where a two-valued image has its higher value. Grey edges are cut halfway."""
     planes = _planes(picture)
     values = planes[0] if len(planes) == 1 else cv2.transform(cv2.merge(planes).astype(np.float32), LUMA)
-    low, high = float(values.min()), float(values.max())
+    least, most = values.min(), values.max()
+    low, high = float(least), float(most)
     if not np.isfinite(low + high):
         raise InputError("the label holds values that are not finite")
     if low == high:
         return values > 0
-    mask = values > (low + high) / 2
-    if (between := (values > values.min()) & (values < values.max())).any():
+    mask = values > values.dtype.type((low + high) / 2)  # against a float, every value would be converted
+    if (between := (values > least) & (values < most)).any():
         _check_few_values(values, between, mask)
         paint = float(np.percentile(values[mask], 90))  # below JPEG's overshoot
         _check_shades((values.astype(np.float32) - low) / (paint - low), mask)
@@ -75,9 +76,8 @@ def check_no_other_paint(picture: Picture, mask: np.ndarray) -> None:
 def _planes(picture: Picture) -> list[np.ndarray]:
     """One plane if the label is grey, else three."""
     pixels = picture.pixels
-    planes = list(cv2.split(pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)))
-    if all(np.array_equal(planes[0], plane, equal_nan=plane.dtype.kind == "f") for plane in planes[1:]):
-        planes = planes[:1]
+    pixels = pixels if pixels.dtype in PLAIN_TYPES else pixels.astype(np.float32)
+    planes = list(cv2.split(pixels)) if (grey := grey_plane(pixels)) is None else [grey]
     if picture.alpha is None:
         return planes
     opacity = picture.alpha.astype(np.float32) / float(picture.alpha.max())

@@ -3,10 +3,11 @@
 import struct
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from retina_monai.io.picture import Header, Picture, as_rgb, telling_alpha
+from retina_monai.io.picture import PLAIN_TYPES, Header, Picture, as_rgb, telling_alpha
 
 
 def stated_orientation(info: dict[Any, Any]) -> int | None:
@@ -25,8 +26,12 @@ def upright(
     """The picture as EXIF's and TIFF's orientation, 1 to 8, says to show it."""
 
     def turn(array: np.ndarray) -> np.ndarray:
-        array = array.swapaxes(0, 1) if is_on_its_side else array
-        return array[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+        is_plain = array.dtype in PLAIN_TYPES
+        if is_on_its_side:
+            array = cv2.transpose(array) if is_plain else array.swapaxes(0, 1)
+        if orientation in (2, 3, 6, 7):
+            array = cv2.flip(array, 1) if is_plain else array[:, ::-1]
+        return array[::-1] if orientation in (3, 4, 7, 8) else array
 
     is_on_its_side = orientation in (5, 6, 7, 8)
     pixels = as_rgb(turn(pixels))

@@ -1,14 +1,13 @@
 """Encoding masks and probability maps."""
 
 import importlib
-import struct
-import zlib
 
 import cv2
 import numpy as np
 
 from retina_monai.core.prediction import VESSELS
 from retina_monai.errors import InputError
+from retina_monai.io import png
 from retina_monai.io.faults import library_faults
 from retina_monai.io.picture import Header, Picture
 
@@ -40,9 +39,8 @@ def encode_png(mask: np.ndarray) -> bytes:
 
     libpng is slow to pack bits, so it gets them packed, as an 8-bit image, and the header is put right afterwards.
     """
-    png = cv2.imencode(".png", np.packbits(mask, axis=1))[1].tobytes()
-    header = b"IHDR" + struct.pack(">IIB4x", mask.shape[1], mask.shape[0], 1)
-    return png[:12] + header + zlib.crc32(header).to_bytes(4) + png[33:]
+    header = png.grey_header(*mask.shape, bits=1)
+    return header + cv2.imencode(".png", np.packbits(mask, axis=1))[1].tobytes()[len(header) :]
 
 
 def decode_png(data: bytes) -> np.ndarray:
@@ -51,5 +49,12 @@ def decode_png(data: bytes) -> np.ndarray:
 
 
 def encode_probability(scores: np.ndarray, levels: np.ndarray) -> bytes:
-    """The map `levels[scores]` as a 16-bit PNG, on which 65535 is certainty."""
-    return cv2.imencode(".png", cv2.LUT(scores, np.round(levels * 65535).astype(np.uint16)))[1].tobytes()
+    """The map `levels[scores]` as a 16-bit PNG, on which 65535 is certainty.
+
+    Its few values pack best unfiltered, and libdeflate does that in under half of libpng's time.
+    """
+    import imagecodecs
+
+    samples = cv2.LUT(scores, np.round(levels * 65535).astype(np.uint16).byteswap()).view(np.uint8)
+    packed = imagecodecs.deflate_encode(np.pad(samples, [(0, 0), (1, 0)]), level=1)  # a row starts with its filter
+    return png.grey_header(*scores.shape, bits=16) + png.chunk(b"IDAT", packed) + png.chunk(b"IEND")

@@ -25,7 +25,7 @@ def read_photograph(source: str | os.PathLike[str] | np.ndarray) -> Picture:
         raise InputError(f"{columns} x {rows} px is too small to show vessels")
     pixels, top = _stretched(picture.pixels, picture.white)
     if picture.alpha is not None:
-        pixels = pixels * (picture.alpha > 0)[..., None]
+        pixels = cv2.copyTo(pixels, (picture.alpha > 0).view(np.uint8))
     return replace(picture, pixels=pixels, alpha=None, white=None, exposure_factor=top / _full_scale(picture, top))
 
 
@@ -41,12 +41,12 @@ def _stretched(pixels: np.ndarray, white: int | None) -> tuple[np.ndarray, float
             return cv2.convertScaleAbs(pixels, alpha=255 / white), white
         return pixels, 255
     if pixels.dtype != np.uint16:
-        pixels = pixels.astype(np.float32)
+        pixels = pixels.astype(np.float32, copy=False)
         if not np.isfinite(pixels).all():
             raise InputError("the image holds values that are not finite")
         black = min(0, np.percentile(pixels[::4, ::4], 1))  # signed data starts below zero
         pixels = np.maximum(pixels - black, 0, dtype=np.float32)
-    top = _white(pixels[::4, ::4].max(axis=2))
+    top = _white(np.maximum.reduce(np.moveaxis(pixels[::4, ::4], -1, 0).copy()))
     return cv2.convertScaleAbs(pixels, alpha=255 / top), top
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from retina_monai.errors import InputError
 
+PLAIN_TYPES = (np.uint8, np.uint16)  # OpenCV moves these about several times as fast as NumPy
+
 
 @dataclass(frozen=True)
 class Header:
@@ -50,9 +52,15 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
     if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size or array.dtype.kind not in "buif":
         raise InputError(f"an image is numbers of shape (rows, columns) or (rows, columns, 3), not {array.shape}")
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if array.shape[2] > 1:
-        return np.ascontiguousarray(array[..., :3])
-    return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB) if array.dtype in (np.uint8, np.uint16) else np.dstack([array] * 3)
+    if (channels := array.shape[2]) != 3 and array.dtype in PLAIN_TYPES:
+        return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
+    return np.dstack([array] * 3) if channels == 1 else np.ascontiguousarray(array[..., :3])
+
+
+def grey_plane(pixels: np.ndarray) -> np.ndarray | None:
+    """The one plane of an RGB image whose three are the same, and otherwise None."""
+    red, *others = cv2.split(pixels) if pixels.dtype in PLAIN_TYPES else np.moveaxis(pixels, -1, 0).copy()
+    return red if all(np.array_equal(red, other, equal_nan=pixels.dtype.kind == "f") for other in others) else None
 
 
 def telling_alpha(alpha: np.ndarray | None) -> np.ndarray | None:

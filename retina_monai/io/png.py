@@ -1,10 +1,12 @@
 """A PNG's chunks. libpng unpacks every one of them to its end, needed or not."""
 
 import struct
+import zlib
 
 from retina_monai.io.limits import MAX_READS, too_much
 
-SIGNATURE_BYTES = 8
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+GREY, RGBA = 0, 6  # colour types
 MAX_TEXTS = 200  # that may be compressed
 METADATA = (b"eXIf", b"XML:com.adobe.xmp", b"Raw profile type exif")
 
@@ -12,7 +14,7 @@ METADATA = (b"eXIf", b"XML:com.adobe.xmp", b"Raw profile type exif")
 def check_chunks(data: bytes) -> bool:
     """Refuse a file with far more in it than its image. Returns whether an orientation may follow the pixels."""
     columns, rows, bits = struct.unpack_from(">IIB", data, 16)
-    position, packed, texts, has_late_metadata = SIGNATURE_BYTES, 0, 0, False
+    position, packed, texts, has_late_metadata = len(SIGNATURE), 0, 0, False
     for _ in range(MAX_READS):
         if position + 8 > len(data) or data.startswith(b"IEND", position + 4):
             break
@@ -28,3 +30,11 @@ def check_chunks(data: bytes) -> bool:
     if packed > rows * (columns * max(bits, 8) + 64) + 2**16 or texts > MAX_TEXTS:
         raise too_much()  # the first is twice what RGBA takes uncompressed
     return has_late_metadata
+
+
+def chunk(name: bytes, body: bytes = b"") -> bytes:
+    return len(body).to_bytes(4) + name + body + zlib.crc32(body, zlib.crc32(name)).to_bytes(4)
+
+
+def grey_header(rows: int, columns: int, bits: int) -> bytes:
+    return SIGNATURE + chunk(b"IHDR", struct.pack(">IIB4x", columns, rows, bits))

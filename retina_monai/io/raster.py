@@ -16,6 +16,8 @@ from retina_monai.io.picture import Picture
 
 FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "WEBP", "JPEG2000", "AVIF")
 AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+AS_RGB = AS_STORED | cv2.IMREAD_COLOR_RGB
+PNG_FLAGS = {png.GREY: AS_STORED | cv2.IMREAD_GRAYSCALE, png.RGBA: cv2.IMREAD_UNCHANGED}
 MP_ENTRIES = 0xB002
 BITFIELDS = 3  # BMP's name for channels in any order
 MM_PER_JFIF_UNIT = {1: 25.4, 2: 10.0}
@@ -49,7 +51,10 @@ def decode(file: Any) -> Picture:
             header.height, header.width, itemsize=1 + (white > 255) if white else 4, samples=len(header.getbands())
         )
         pixels = _pixels(data, header)
-        alpha = np.asarray(header.convert("RGBA").getchannel("A")) if header.has_transparency_data else None
+        if header.format == "PNG" and data[25] == png.RGBA:
+            alpha = (pixels[..., 3] >> 8 * (pixels.itemsize - 1)).astype(np.uint8)
+        else:
+            alpha = np.asarray(header.convert("RGBA").getchannel("A")) if header.has_transparency_data else None
         if has_late_metadata:
             header.load()  # Pillow comes upon what follows the pixels only by decoding them
         return upright(pixels, alpha, stated_orientation(header.info), _spacing(header), white)
@@ -87,11 +92,11 @@ def _pixels(data: bytes, header: Any) -> np.ndarray:
 
         pixels = imagecodecs.avif_decode(data) if kind == "AVIF" else imagecodecs.jpeg2k_decode(data)
         return pixels[..., 0] if pixels.shape[2:] == (2,) else pixels
-    is_grey_png = kind == "PNG" and data[25] == 0  # libpng is slow to repeat a grey value three times
-    colours = cv2.IMREAD_GRAYSCALE if is_grey_png else cv2.IMREAD_COLOR_RGB
-    if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED | colours)) is None:
+    # libpng is slow to repeat a grey value three times, and Pillow would decode it all again for the alpha.
+    flags = PNG_FLAGS.get(data[25], AS_RGB) if kind == "PNG" else AS_RGB
+    if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
         raise damaged(kind)
-    return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA) if flags == cv2.IMREAD_UNCHANGED else pixels
 
 
 def _is_unusual(data: bytes, header: Any) -> bool:
