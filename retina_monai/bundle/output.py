@@ -17,7 +17,7 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically, write_json
-from retina_monai.networks.export import TRACE_SIDE_PX, export
+from retina_monai.networks.export import TRACE_SIDE_PX, write_exports
 from retina_monai.networks.weights import load_weights, serialise
 
 WEIGHTS, WORK_FOLDER = "models/model.pt", "training"
@@ -77,7 +77,7 @@ class OutputBundle:
     ) -> None:
         write_atomically(self.root / WEIGHTS, serialise(weights))
         digest = load_weights(self.network, self.root / WEIGHTS)
-        write_atomically((self.root / WEIGHTS).with_suffix(".onnx"), export(self.network, digest))
+        write_exports(self.network, self.root / WEIGHTS, digest)
         learned = {*self.start_record.learned_from, *(case.pixel_hash for case in learned_from)}
         chosen = {*self.start_record.chosen_on, *(case.pixel_hash for case in chosen_on)} - learned
         signatures = self.start_record.signatures | {c.pixel_hash: c.signature for c in (*learned_from, *chosen_on)}

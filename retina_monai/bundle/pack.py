@@ -20,7 +20,7 @@ from retina_monai.bundle.workflow import open_workflow
 from retina_monai.errors import InputError, listing, unburied
 from retina_monai.io.files import write_atomically
 from retina_monai.io.tables import read_text
-from retina_monai.networks.export import current_export
+from retina_monai.networks.export import current_export, has_eight_bits
 from retina_monai.networks.weights import copy_weights, load_weights, serialise
 
 ARCHIVE_NAME = re.compile(r"(?P<folder>\w.*?)(_v\d[\d.]*)?\.zip", re.IGNORECASE)  # the zoo's is <folder>_v<version>.zip
@@ -95,6 +95,8 @@ def _models(root: Path, parsed: dict[str, dict[str, Any]]) -> Files:
         if RECORD in parsed:
             files[RECORD] = (root / RECORD).read_bytes().replace(original.encode(), digest.encode())
     files["models/model.onnx"] = current_export(network, root / WEIGHTS, digest)
+    if has_eight_bits(network):
+        files["models/model.int8.onnx"] = current_export(network, root / WEIGHTS, digest, eight_bit=True)
     files["models/model.ts"] = script(network, parsed[METADATA], parsed[INFERENCE])
     return files
 

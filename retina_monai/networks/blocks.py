@@ -56,6 +56,31 @@ class DOConv2d(nn.Conv2d):
         return plain
 
 
+def whole_steps(kernel: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """A kernel as whole numbers from -63 to 63, and what 1 stands for in each output channel.
+
+    That is seven bits. With eight, AVX2's sum of two products would overflow, and CPUs would disagree.
+    """
+    step = kernel.abs().amax(dim=(1, 2, 3), keepdim=True).clamp(min=1e-3) / 63  # any finer, and a bias would overflow
+    return (kernel / step).round(), step
+
+
+class RoundedConv2d(nn.Conv2d):
+    """Convolves with its kernel in `whole_steps`, and learns as if nothing had been rounded."""
+
+    def kernel(self) -> torch.Tensor:
+        counts, step = whole_steps(self.weight.detach())
+        return counts * step + (self.weight - self.weight.detach())
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self._conv_forward(x, self.kernel(), None)
+
+    def folded(self) -> nn.Conv2d:
+        plain = nn.Conv2d(self.in_channels, self.out_channels, self.kernel_size, self.stride, self.padding, bias=False)  # type: ignore[arg-type]
+        plain.weight = nn.Parameter(self.kernel().detach())
+        return plain
+
+
 class DropBlock(nn.Module):
     """Zero the share `rate` of each feature map, in squares of `size` (Ghiasi et al. 2018)."""
 

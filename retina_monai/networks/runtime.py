@@ -7,7 +7,7 @@ import onnxruntime
 import torch
 
 from retina_monai.devices import select_device
-from retina_monai.networks.export import current_export
+from retina_monai.networks.export import current_export, has_eight_bits
 from retina_monai.networks.folding import fold
 from retina_monai.networks.weights import load_weights
 
@@ -40,7 +40,7 @@ class TrainedNetwork:
             options.intra_op_num_threads = threads
             options.enable_mem_pattern = False  # it would plan, and keep, memory for every new image size
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            model = current_export(network, self.weights, self.weights_hash)
+            model = current_export(network, self.weights, self.weights_hash, eight_bit=has_eight_bits(network))
             self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         else:
             self.network = fold(network).to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

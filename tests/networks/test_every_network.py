@@ -11,6 +11,7 @@ from retina_monai.networks.weights import copy_weights, load_weights, serialise
 
 NETWORKS = {
     "vessel_lite": VesselLite,
+    "eight_bit": lambda: VesselLite(eight_bit=True),
     "msr_net": MSRNet,
     "msr_net_plain": lambda: MSRNet(inception=False),
     "mranet": MRANet,
