@@ -24,6 +24,7 @@ class Case:
     points: Mapping[str, Point] = field(default_factory=dict)  # labelled centres, by kind: disc or fovea
     second_label: Path | None = None  # another observer's vessels
     region: Path | None = None  # where the vessel label counts
+    not_vessel: Path | None = None  # what must not be taken for a vessel, such as lesions
     fov_diameter_px: float | None = None
     um_per_px: float | None = None
     pixel_hash: str = ""  # once the photograph has been read
@@ -34,6 +35,7 @@ class Case:
         labels = {"label" if kind == "vessels" else kind: path for kind, path in self.labels.items()}
         optional: dict[str, Any] = {
             "region": self.region,
+            "not_vessel": self.not_vessel,
             "fov_diameter_px": self.fov_diameter_px,
             "um_per_px": self.um_per_px,
         }

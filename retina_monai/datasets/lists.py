@@ -22,7 +22,7 @@ PATH_NAMES = ("path", "file", "filename", "file_name", "filepath", "file_path", 
 SCALE_COLUMNS = ("um_per_px", "fov_diameter_px")
 POINT_COLUMNS = {kind: (f"{kind}_x", f"{kind}_y") for kind in ("disc", "fovea")}
 KNOWN_COLUMNS = (
-    *("path", "id", "subject", "eye", "camera", "split", *SCALE_COLUMNS, *LABEL_ROLES),
+    *("path", "id", "subject", "eye", "camera", "split", "not_vessel", *SCALE_COLUMNS, *LABEL_ROLES),
     *(name for names in POINT_COLUMNS.values() for name in names),
 )
 SPLIT_CELLS = SPLIT_NAMES | {"valid": "validation", "dev": "validation", "testing": "test"}
@@ -71,6 +71,7 @@ class Entry:
             split=SPLIT_CELLS.get(self.cells.get("split", "").lower()),
             labels={kind: _beside(folder, name) for role, kind in LABEL_ROLES.items() if (name := self.given(role))},
             points=self.points(),
+            not_vessel=_beside(folder, name) if (name := self.given("not_vessel")) else None,
         )
 
     def points(self) -> dict[str, Point]:

@@ -21,3 +21,22 @@ def probabilities(threshold: float) -> np.ndarray:
     """The probability that each level stands for. Level 0, as outside the field of view, is none."""
     logits = (np.arange(256) - FIRST_VESSEL_LEVEL + 0.5) / LEVELS_PER_LOGIT + _logit(threshold)
     return np.where(np.arange(256) > 0, 1 / (1 + np.exp(-logits)), 0).astype(np.float32)
+
+
+def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.ndarray:
+    """Under a Gaussian of `sigma` pixels of the photograph, less the share that a working pixel already covers."""
+    across, down = sigma * np.sqrt(np.maximum(enlargement**2 - 1, 0))
+    return cv2.GaussianBlur(scores, None, max(across, 0.1), sigmaY=max(down, 0.1)) if across or down else scores
+
+
+def without_specks(scores: np.ndarray, smallest: int) -> np.ndarray:
+    """With each detached piece of fewer than `smallest` pixels brought under the threshold."""
+    if not smallest:
+        return scores
+    vessels = scores >= FIRST_VESSEL_LEVEL
+    places = np.flatnonzero(vessels)
+    pieces = cv2.connectedComponents(vessels.view(np.uint8))[1].take(places)
+    specks = np.zeros(scores.shape, np.uint8)
+    specks.put(places[np.bincount(pieces)[pieces] < smallest], 1)
+    # Their edges go down too, and by a logit: cubic resizing would lift a ring just under the threshold over it.
+    return cv2.min(scores, 255 - cv2.dilate(specks, None) * np.uint8(256 - FIRST_VESSEL_LEVEL + LEVELS_PER_LOGIT))

@@ -12,7 +12,15 @@ from retina_monai.transforms.anatomy_augment import (
     RandViewd,
 )
 from retina_monai.transforms.anatomy_labels import FindVesselsd, LoadAnatomyLabelsd
-from retina_monai.transforms.augment import RandCamerad, RandLesionsd, RandPatchd, RandRimd, RandThinVesselsd
+from retina_monai.transforms.augment import (
+    RandCamerad,
+    RandDefocusd,
+    RandLesionsd,
+    RandLookalikesd,
+    RandPatchd,
+    RandRimd,
+    RandThinVesselsd,
+)
 from retina_monai.transforms.hosts import Postprocessing, Preprocessing
 from retina_monai.transforms.intensity import (
     CLAHE,
@@ -60,9 +68,11 @@ __all__ = [
     "RandCamerad",
     "RandColourCamerad",
     "RandColourLesionsd",
+    "RandDefocusd",
     "RandDiscd",
     "RandFieldd",
     "RandLesionsd",
+    "RandLookalikesd",
     "RandMaskd",
     "RandPatchd",
     "RandPruningd",

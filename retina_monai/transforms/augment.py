@@ -9,6 +9,7 @@ from monai.transforms import Randomizable, RandomizableTransform, Transform
 from retina_monai.imaging.camera import log_uniform, rephotograph
 from retina_monai.imaging.capillaries import add_thin_vessels
 from retina_monai.imaging.lesions import add_lesions
+from retina_monai.imaging.lookalikes import add_lookalikes
 from retina_monai.transforms.planes import Item
 
 
@@ -16,10 +17,15 @@ class RandPatchd(Randomizable, Transform):
     """Cut a patch around a random point of the retina: turned, mirrored and zoomed in a single resampling.
 
     Gives `image` as floats, `label` from 0 to 1, `fov` and `weight`. Centres lie on multiples of `grid`.
+
+    Args:
+        landmark_share: how many patches are cut near one of the item's `landmarks`, if it has any.
     """
 
-    def __init__(self, *, size: int, zoom: Sequence[float] = (1, 1), turn: bool = True, grid: int = 1) -> None:
-        self.size, self.zoom, self.turn, self.grid = size, zoom, turn, grid
+    def __init__(
+        self, *, size: int, zoom: Sequence[float] = (1, 1), turn: bool = True, grid: int = 1, landmark_share: float = 0
+    ) -> None:
+        self.size, self.zoom, self.turn, self.grid, self.landmark_share = size, zoom, turn, grid, landmark_share
 
     def __call__(self, data: Item) -> Item:
         linear = np.eye(2) / log_uniform(self.R, *self.zoom)
@@ -27,7 +33,7 @@ class RandPatchd(Randomizable, Transform):
             linear = (
                 linear @ cv2.getRotationMatrix2D((0, 0), self.R.uniform(0, 360), 1)[:, :2] * [self.R.choice([-1, 1]), 1]
             )
-        matrix = np.column_stack([linear, self._centre(data["fov"][0]) - linear @ np.full(2, self.size // 2)])
+        matrix = np.column_stack([linear, self._centre(data) - linear @ np.full(2, self.size // 2)])
 
         def cut(key: str, interpolation: int) -> np.ndarray:
             flags = interpolation | cv2.WARP_INVERSE_MAP
@@ -40,7 +46,11 @@ class RandPatchd(Randomizable, Transform):
             "weight": cut("weight", cv2.INTER_NEAREST).astype(np.float32),
         }
 
-    def _centre(self, fov: np.ndarray) -> np.ndarray:
+    def _centre(self, data: Item) -> np.ndarray:
+        if len(landmarks := data.get("landmarks", ())) and self.R.rand() < self.landmark_share:
+            point = landmarks[self.R.randint(len(landmarks))] + self.R.uniform(-1, 1, 2) * self.size / 4
+            return point // self.grid * self.grid
+        fov = data["fov"][0]
         rows, columns = self.R.randint(fov.shape[0], size=16), self.R.randint(fov.shape[1], size=16)
         inside = fov[rows, columns].argmax()
         return np.array([columns[inside], rows[inside]]) // self.grid * self.grid
@@ -74,6 +84,13 @@ class RandLesionsd(_Sometimes):
         return {"image": add_lesions(patch["image"], patch["label"], self.R)}
 
 
+class RandLookalikesd(_Sometimes):
+    """Draw eyelash shadows, nerve fibres, the rim of an atrophy or flame haemorrhages. The label stays as it is."""
+
+    def change(self, patch: Item) -> Item:
+        return {"image": add_lookalikes(patch["image"], patch["label"], self.R)}
+
+
 class RandRimd(_Sometimes):
     """End the retina at a straight edge, with a dark strip beyond it that was taken for part of the field."""
 
@@ -95,3 +112,10 @@ class RandCamerad(_Sometimes):
 
     def change(self, patch: Item) -> Item:
         return {"image": rephotograph(patch["image"], self.R).astype(np.float32)}
+
+
+class RandDefocusd(_Sometimes):
+    """Blur the patch and not its label, so that a vessel's width does not follow the focus."""
+
+    def change(self, patch: Item) -> Item:
+        return {"image": cv2.GaussianBlur(patch["image"], None, self.R.uniform(0.8, 2.6)).round()}

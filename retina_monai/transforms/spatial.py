@@ -10,7 +10,7 @@ from retina_monai.core.numbers import positive_number
 from retina_monai.errors import InputError
 from retina_monai.imaging.fov import find_fov
 from retina_monai.imaging.geometry import Geometry
-from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise
+from retina_monai.imaging.scores import FIRST_VESSEL_LEVEL, probabilities, quantise, smoothed, without_specks
 from retina_monai.io.photograph import to_eight_bits
 from retina_monai.io.picture import as_rgb
 from retina_monai.logits import vessel_logits
@@ -64,19 +64,26 @@ class RestoreMaskd(MapTransform):
     """Turn working-scale logits into a mask on the file's own pixels, empty outside the field of view.
 
     The probability map is `levels[scores]`, left for whoever wants it to work out.
+
+    Args:
+        smoothing: for a photograph that was enlarged, in its own pixels. What is finer than those is noise.
+        smallest_piece: detached pieces with fewer pixels, at the working scale, are dropped.
     """
 
-    def __init__(self, keys: KeysCollection = "pred", *, threshold: float = 0.5) -> None:
+    def __init__(
+        self, keys: KeysCollection = "pred", *, threshold: float = 0.5, smoothing: float = 0, smallest_piece: int = 0
+    ) -> None:
         super().__init__(keys)
         if not isinstance(threshold, float) or not 0.001 <= threshold <= 0.999:
             raise InputError(f"the threshold must lie between 0.001 and 0.999, not at {threshold!r}")
-        self.threshold = threshold
+        self.threshold, self.smoothing, self.smallest_piece = threshold, smoothing, smallest_piece
         self.levels = probabilities(threshold)
 
     def __call__(self, data: Item) -> Item:
         item = {**data, "levels": self.levels}
         for key in self.key_iterator(item):
             logits = finite_logits(vessel_logits(item[key]))[0]
-            item["scores"] = item["geometry"].restore(quantise(logits, self.threshold))
+            scores = smoothed(quantise(logits, self.threshold), item["geometry"].scale, self.smoothing)
+            item["scores"] = item["geometry"].restore(without_specks(scores, self.smallest_piece))
             item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]
         return item

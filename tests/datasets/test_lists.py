@@ -99,3 +99,10 @@ def test_what_is_no_workbook_is_refused_by_name(tmp_path, name):
     (tmp_path / name).write_text("path\na.jpg\n")
     with pytest.raises(InputError, match=name):
         find_photographs(tmp_path / name)
+
+
+def test_a_row_may_name_a_mask_of_what_is_no_vessel(tmp_path):
+    (tmp_path / "list.csv").write_text("path,label,Not vessel\na.jpg,a.png,spots/a.png\nb.jpg,b.png,NA\n")
+    first, second = (case.as_item() for case in listed_cases(tmp_path / "list.csv"))
+    assert first["not_vessel"] == tmp_path / "spots/a.png"
+    assert "not_vessel" not in second

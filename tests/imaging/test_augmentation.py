@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from retina_monai.imaging.camera import rephotograph
 from retina_monai.imaging.capillaries import add_thin_vessels
 from retina_monai.imaging.lesions import add_lesions
+from retina_monai.imaging.lookalikes import add_lookalikes
 
 seeds = st.integers(0, 1000).map(np.random.RandomState)
 VESSEL = np.zeros((96, 96), np.float32)
@@ -31,3 +32,10 @@ def test_thin_vessels_are_dark_where_they_are_labelled(random):
 def test_lesions_change_the_retina_more_than_its_vessels():
     change = np.mean([abs(add_lesions(PLANE, VESSEL, np.random.RandomState(n)) / PLANE - 1) for n in range(40)], 0)
     assert change[VESSEL == 0].mean() > 1.3 * change[VESSEL == 1].mean() > 0
+
+
+@given(seeds)
+def test_a_lookalike_never_hides_a_vessel(random):
+    plane = add_lookalikes(PLANE, VESSEL, random)
+    assert 0 < plane.min() <= plane.max() < 255
+    assert plane[:, 44:52].mean() < 0.85 * plane[:, [42, 43, 52, 53]].mean()

@@ -50,3 +50,16 @@ def test_unturned_patches_lie_on_their_grid():
     centres = {cut(item)["image"][0, 32, 32] for _ in range(30)}
     assert len(centres) > 10
     assert all(centre % 5 == 0 for centre in centres)
+
+
+def test_what_is_no_vessel_leaves_the_label_counts_more_and_draws_patches(item, tmp_path):
+    lesion = np.zeros_like(item["truth"])
+    row, column = np.argwhere(item["truth"])[500]
+    lesion[row - 10 : row + 10, column - 10 : column + 10] = True
+    files = {"label": tmp_path / "label.png", "not_vessel": save(tmp_path / "lesion.png", lesion)}
+    item = transforms.LoadVesselLabeld(emphasis=5)(item | files)
+    assert np.array_equal(item["truth"], phantom()[1] & ~lesion)
+    assert set(np.unique(item["weight"])) == {1, 5}
+    assert (item["weight"] == 5).sum() == pytest.approx(400 * item["geometry"].scale.prod(), rel=0.15)
+    cut = transforms.RandPatchd(size=64, landmark_share=1).set_random_state(0)
+    assert all(cut(item)["weight"].max() == 5 for _ in range(20))
