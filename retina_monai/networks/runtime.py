@@ -33,14 +33,15 @@ class TrainedNetwork:
     ) -> None:
         self.weights, self.device = Path(weights), select_device(device)
         self.weights_hash = load_weights(network, self.weights)
-        self.dtype = torch.float16 if self.device.type == "cuda" else torch.float32
+        self.dtype = torch.float16 if self.device.type == "cuda" else torch.float32  # of the arithmetic
         self.session = None
         if exported and self.device.type == "cpu":
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = threads
             options.enable_mem_pattern = False  # it would plan, and keep, memory for every new image size
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            model = current_export(network, self.weights, self.weights_hash, eight_bit=has_eight_bits(network))
+            self.dtype = torch.int8 if has_eight_bits(network) else self.dtype
+            model = current_export(network, self.weights, self.weights_hash, eight_bit=self.dtype == torch.int8)
             self.session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         else:
             self.network = fold(network).to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -105,7 +105,10 @@ class Store(ResultFolder):
         """Two models never share a step, as their figures would not compare."""
         for step, name in makers_in_use(self.records.values()):
             if step in makers and (other := difference(self.makers[name]["model"], makers[step]["model"])):
-                raise InputError(f"{self.root} holds {HELD[step]} made with {other}; choose another output folder")
+                held = f"{self.root} holds {HELD[step]} made with {other}"
+                raise InputError(
+                    f"{held}; choose another output folder, or give the bundle and settings that made them"
+                )
         named = {maker_id(maker): maker for maker in makers.values()}
         if named.keys() - self.makers.keys() or options != self.options:
             self.makers, self.options = self.makers | named, dict(options)
