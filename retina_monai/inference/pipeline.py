@@ -9,14 +9,13 @@ from monai.inferers import Inferer
 
 from retina_monai.devices import select_device
 from retina_monai.inference import batching
-from retina_monai.networks import TrainedNetwork
 from retina_monai.transforms.planes import Item, as_array
 
 
 class Pipeline:
     """Runs a config's parts in three steps. It holds no state, so threads can share it.
 
-    On CUDA, the threads' calls of a `TrainedNetwork` are gathered into batches. All else stays on the CPU.
+    On CUDA, the threads' calls of the network are gathered into batches. All else stays on the CPU.
     """
 
     def __init__(
@@ -31,7 +30,7 @@ class Pipeline:
         self.preprocessing, self.postprocessing = preprocessing, postprocessing
         self.inferer, self.network, self.device = inferer, network, select_device(device)
         self.inferer_device = self.device
-        if batching.is_batched(self.device) and isinstance(network, TrainedNetwork):
+        if batching.is_batched(self.device):
             self.network, self.inferer_device = batching.Batcher(network, self.device), torch.device("cpu")
 
     def prepare(self, item: Item) -> Item:

@@ -25,17 +25,21 @@ class Budget:
         self.max_seconds = float("inf") if max_minutes is None else 60 * positive_number("max_minutes", max_minutes)
         self.decay = decay
         self.steps, self.seconds, self.stopped = 0, 0.0, False
-        self._origin, self._first_step = 0.0, 0
+        self._origin: float | None = None
+        self._first_step = 0
 
     def renew(self) -> None:
         """Grant as much again, with a schedule of its own. The steps count on, so that no batch comes twice."""
         self._first_step, self.seconds, self.stopped = self.steps, 0.0, False
 
     def start(self) -> None:
-        self._origin = monotonic() - self.seconds
+        """The clock runs from the next step's end, or starting workers and compiling would use up the warm-up."""
+        self._origin = None
 
     def count_step(self) -> None:
         self.steps += 1
+        if self._origin is None:
+            self._origin = monotonic() - self.seconds
         self.seconds = processes.largest(monotonic() - self._origin)  # all must stop at the same step
 
     @property

@@ -23,14 +23,19 @@ class Equilibrium:
 
     def __init__(self, *, warm_up: int, tolerance: float, patience: int) -> None:
         self.warm_up, self.tolerance, self.patience = warm_up, tolerance, patience
-        self.streak = 0
+        self.streak: int | torch.Tensor = 0
+        self._earliest = warm_up + patience - 1
 
-    def is_reached(self, step: int, gap: float) -> bool:
-        self.streak = self.streak + 1 if step >= self.warm_up and abs(gap) < self.tolerance else 0
-        return self.streak >= self.patience
+    def is_reached(self, step: int, gap: float | torch.Tensor) -> bool:
+        """The streak stays on the gap's device until it could be long enough, as reading it waits for that device."""
+        self.streak = (self.streak + 1) * (abs(gap) < self.tolerance) if step >= self.warm_up else 0
+        if step < self._earliest:
+            return False
+        self._earliest = step + int(processes.largest(self.patience - int(self.streak)))
+        return self._earliest <= step
 
     def state_dict(self) -> dict[str, int]:
-        return {"streak": self.streak}
+        return {"streak": int(self.streak)}
 
     def load_state_dict(self, state: dict[str, int]) -> None:
         self.streak = state["streak"]
@@ -74,8 +79,7 @@ class GanTrainer(RetinaTrainer):
             losses["adversarial"] = self.adversarial_loss.generator(self.forward(self.discriminator, generated))
             losses["loss"] = self.loss_function(logits, batch["label"], batch["weight"])
             descend(self.optimizer, losses["loss"] + self.adversarial_weight * losses["adversarial"])
-        gap = processes.largest(abs(losses["gap"].item()))
-        if self.stopping_rule and self.stopping_rule.is_reached(self.budget.steps, gap):
+        if self.stopping_rule and self.stopping_rule.is_reached(self.budget.steps, losses["gap"].detach()):
             logger.info("The discriminator can no longer tell generated masks from real ones, so training stops.")
             self.budget.stopped = True
         return losses

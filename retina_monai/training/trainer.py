@@ -18,6 +18,7 @@ from retina_monai.logits import vessel_logits
 from retina_monai.losses import weighted
 from retina_monai.training.budget import Budget
 from retina_monai.training.data import PatchBatches
+from retina_monai.training.loading import batch_loader
 
 Batch = dict[str, torch.Tensor]
 ENDLESS = 2**60
@@ -29,6 +30,7 @@ class RetinaTrainer(SupervisedTrainer):
     Args:
         amp: bfloat16. By default it is used where the device gains from it.
         workers: processes that make batches. By default none on a CPU, whose cores the network needs.
+        compile: fuse the network's many small operations, and on CUDA start them as one graph.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class RetinaTrainer(SupervisedTrainer):
         device: object = None,
         amp: bool | None = None,
         workers: int | None = None,
+        compile: bool = False,
     ) -> None:
         self.device = select_device(device)
         processes.join(self.device)
@@ -66,6 +69,8 @@ class RetinaTrainer(SupervisedTrainer):
             inferer=inferer,
             train_handlers=handlers,
             decollate=False,
+            compile=compile,
+            compile_kwargs={"mode": "reduce-overhead"},
         )
         self.logger.setLevel("CRITICAL")  # Ignite would announce each epoch's end, and each error a second time
         self.add_event_handler(Events.ITERATION_COMPLETED, self._end_epoch_when_due)
@@ -90,14 +95,8 @@ class RetinaTrainer(SupervisedTrainer):
 
     def _batches(self) -> torch.utils.data.DataLoader:
         count = processes.world_size()
-        return torch.utils.data.DataLoader(
-            self.dataset,
-            batch_size=None,
-            sampler=itertools.count(self.budget.steps * count + processes.rank(), count),
-            num_workers=self.workers,
-            multiprocessing_context="spawn" if self.workers else None,  # a fork can hang on OpenCV's threads
-            pin_memory=self.device.type == "cuda",
-        )
+        numbers = itertools.count(self.budget.steps * count + processes.rank(), count)
+        return batch_loader(self.dataset, numbers, self.workers, pinned=self.device.type == "cuda")
 
     def _iteration(self, engine: Any, batchdata: Batch) -> dict[str, torch.Tensor]:
         # Seeding each step makes dropout, like the batch, the same after a resume.

@@ -1,5 +1,7 @@
 """Scoring the network as it learns, and keeping its best weights."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import cv2
@@ -9,6 +11,7 @@ from ignite.engine import Events
 
 from retina_monai import processes
 from retina_monai.errors import InputError
+from retina_monai.inference import batching
 from retina_monai.inference.pipeline import Pipeline
 from retina_monai.networks.weights import copy_weights
 from retina_monai.training.trainer import RetinaTrainer
@@ -36,10 +39,20 @@ class Validation:
     def score(self) -> tuple[float, Item]:
         """With the network as it stands. Also gives the last image's prediction."""
         scores = []
-        for item in self.data:
-            predicted = self.segmenter.predict(item)
-            scores.append(self._dice(predicted))
-        return float(np.mean(scores)), predicted
+        with self._scored() as results:
+            for result in results:
+                scores.append(result[0])
+        return float(np.mean(scores)), result[1]
+
+    def _scored(self) -> AbstractContextManager[Iterator[tuple[float, Item]]]:
+        """Threads keep a GPU busy. On a CPU the network has every core already."""
+
+        def scored(item: Item) -> tuple[float, Item]:
+            return self._dice(predicted := self.segmenter.predict(item)), predicted
+
+        if batching.is_batched(self.segmenter.device):
+            return batching.segmenting(scored, self.data, self.segmenter.device)
+        return nullcontext(map(scored, self.data))
 
     def _score_start(self, trainer: RetinaTrainer) -> None:
         if self.score_start and self.before is None:
