@@ -1,15 +1,19 @@
 """Run the papers' experiments, as experiments.json declares them. The same command again does what is left.
 
     experiments.py DATA OUT [--budget 1] [--recipe scratch|paper] [--only losses networks ...]
+                   [--sets STARE ...] [--overrides '{"batch_size": 16}'] [--jobs 1] [--no-maps]
 
 DATA has a folder for each public set; one that is missing is passed over. Every arm of a bundle trains from scratch
 for `budget` times that bundle's steps. Each experiment ends as OUT/<experiment>.csv, with its later arms tested
-against its first.
+against its first. `overrides` go to every arm's training, and `jobs` arms train side by side, to fill a GPU.
+Without probability maps there is no AUC.
 """
 
 import argparse
 import json
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +27,7 @@ from retina_monai.bundle.workflow import run_config
 from retina_monai.console import explain_errors, show_log
 from retina_monai.datasets import find_cases, scoring_cases
 from retina_monai.datasets.lists import as_entry
+from retina_monai.errors import InputError
 from retina_monai.evaluation import evaluate
 from retina_monai.io.files import write_atomically, write_json
 from retina_monai.io.photograph import read_photograph
@@ -38,10 +43,25 @@ class Runner:
     out: Path
     budget: float
     recipe: str
+    overrides: dict[str, Any]
+    only_sets: list[str] | None
+    maps: bool
+
+    def sets(self, experiment: dict[str, Any]) -> list[str]:
+        return [
+            name for name in self.only_sets or experiment["sets"] if (self.data / name.removesuffix(HALVED)).is_dir()
+        ]
+
+    def train_side_by_side(self, names: list[str], jobs: int) -> None:
+        experiments = [PLAN["experiments"][name] for name in names]
+        arms = dict.fromkeys((arm, name) for one in experiments for name in self.sets(one) for arm in one["arms"])
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+            for training in [pool.submit(self.bundle, *arm) for arm in arms]:
+                training.result()
 
     def run(self, name: str) -> None:
         experiment, rows = PLAN["experiments"][name], []
-        for set_name in (name for name in experiment["sets"] if (self.data / name.removesuffix(HALVED)).is_dir()):
+        for set_name in self.sets(experiment):
             for damage in [None, *experiment.get("blur_and_noise", [])]:
                 first = self.out / set_name / experiment["arms"][0] / "clean"
                 for arm in experiment["arms"]:
@@ -96,6 +116,7 @@ class Runner:
                 "threshold": 0.5,  # a bundle's own was chosen for its shipped weights
             }
             settings |= {"fov_diameter_px": PLAN["fov_diameter_px"].get(set_name), **declared.get("overrides", {})}
+            settings |= self.overrides
             print(arm, set_name, run_config(SHIPPED / declared["bundle"], "train", settings, self.recipe))
         return trained
 
@@ -104,9 +125,11 @@ class Runner:
             return
         images = [case.image for case in scoring_cases(dataset)]
         images = [damaged(path, folder / "photographs", *damage) for path in images] if damage else images
-        settings = {"dataset_dir": images, "output_dir": folder / "masks", "probability": True}
+        settings = {"dataset_dir": images, "output_dir": folder / "masks", "probability": self.maps}
         start = time.perf_counter()
-        run_config(bundle, "inference", settings | {"fov_diameter_px": PLAN["fov_diameter_px"].get(set_name)})
+        summary = run_config(bundle, "inference", settings | {"fov_diameter_px": PLAN["fov_diameter_px"].get(set_name)})
+        if summary.exit_status:
+            raise InputError(str(summary))
         write_json(folder / "time.json", {"seconds_an_image": (time.perf_counter() - start) / len(images)})
 
 
@@ -126,15 +149,24 @@ def main() -> None:
     parser.add_argument("--budget", type=float, default=1)
     parser.add_argument("--recipe", default="scratch")
     parser.add_argument("--only", nargs="+", choices=PLAN["experiments"], default=list(PLAN["experiments"]))
+    parser.add_argument("--sets", nargs="+")
+    parser.add_argument("--overrides", type=json.loads, default={})
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--maps", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
     show_log()
     explain_errors()
     protocol, path = {"budget": arguments.budget, "recipe": arguments.recipe}, arguments.out / "protocol.json"
+    protocol |= arguments.overrides
     if path.exists() and json.loads(path.read_text()) != protocol:
-        parser.error(f"{arguments.out} was run with another budget or recipe, and arms must have equal ones")
+        parser.error(f"{arguments.out} was run with another budget, recipe or overrides, and arms must have equal ones")
     write_json(path, protocol)
+    folders = arguments.data.absolute(), arguments.out.absolute()
+    runner = Runner(*folders, arguments.budget, arguments.recipe, arguments.overrides, arguments.sets, arguments.maps)
+    if arguments.jobs > 1:
+        runner.train_side_by_side(arguments.only, arguments.jobs)
     for name in arguments.only:
-        Runner(arguments.data.absolute(), arguments.out.absolute(), arguments.budget, arguments.recipe).run(name)
+        runner.run(name)
 
 
 if __name__ == "__main__":

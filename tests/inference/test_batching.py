@@ -20,7 +20,7 @@ from retina_monai.errors import InputError
 from retina_monai.inference import batching
 from retina_monai.inference.batching import Batcher
 from retina_monai.networks import TrainedNetwork
-from tests.commands import segment
+from tests.commands import TORCHRUN, run, segment
 from tests.phantoms import dice, load_mask, phantom, read_rows, save
 
 EYE = np.ascontiguousarray(skimage.data.retina()[::2, ::2])
@@ -209,3 +209,10 @@ def test_a_gpu_that_really_runs_out_of_memory_takes_smaller_batches():
     )
     assert torch.equal(answer := batcher(request), request) and answer.is_pinned()
     torch.cuda.empty_cache()
+
+
+@pytest.mark.cuda
+def test_two_processes_that_share_a_gpu_write_the_files_of_one(eyes, tmp_path):
+    segment(eyes, out=tmp_path / "one", device="cuda")
+    run(*TORCHRUN, "-m", "retina_monai", "segment", eyes, "--out", tmp_path / "two", "--device", "cuda:0")
+    assert outputs(tmp_path / "two") == outputs(tmp_path / "one")
