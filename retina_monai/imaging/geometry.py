@@ -61,10 +61,8 @@ class Geometry:
 
     def restore(self, plane: np.ndarray) -> np.ndarray:
         """Put a working-scale plane back on the file's pixels, with zero outside the field of view."""
-        restored = np.zeros(self.shape, plane.dtype)
-        box = cv2.resize(plane, self.box_shape[::-1], interpolation=cv2.INTER_CUBIC)
-        inside = fill_outline(self.fov.outline, self.shape)[self.rows, self.columns]
-        np.multiply(box, inside, out=restored[self.rows, self.columns])
+        restored = fill_outline(self.fov.outline, self.shape).astype(plane.dtype, copy=False)
+        restored[self.rows, self.columns] *= cv2.resize(plane, self.box_shape[::-1], interpolation=cv2.INTER_CUBIC)
         return restored
 
 

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from retina_monai.core.field import MOST_ASPECT
-from retina_monai.imaging.rim import CLEAN_SHARE, LEAST_POINTS, TOLERANCE_PX, Rim, find_rim
-from retina_monai.imaging.thumbnail import Level, Thumbnail
+from retina_monai.imaging.rim import CLEAN_SHARE, LEAST_POINTS, TOLERANCE_PX, Rim, find_rim, least_squares
+from retina_monai.imaging.thumbnail import Thumbnail
 
 # Real cameras' rims are a little out of round, and seem more so the less of them is seen.
-LEAST_WHOLE_ASPECT, LEAST_CLEAN_ASPECT, LEAST_UNCLEAN_ASPECT, PLAIN_ASPECT = 1.03, 1.045, 1.06, 1.1
+ROUND_ASPECT, PLAIN_ASPECT = 1.022, 1.1
+LEAST_WHOLE_ASPECT, LEAST_CLEAN_ASPECT, LEAST_UNCLEAN_ASPECT = 1.03, 1.045, 1.06
 LEAST_SHARE = 0.6
 LEAST_GAIN = 1.15  # of a slight oval's fit over a circle's
 
@@ -19,9 +20,14 @@ _SAMPLES = np.linspace(0, 1, 12, endpoint=False)[:, None, None] + np.outer([1 / 
 
 @dataclass(frozen=True)
 class _Oval:
-    aspect: float  # width over height
+    equation: np.ndarray  # the factors of `_equations`
     points: np.ndarray  # all that it was fitted to
     misfits: np.ndarray
+
+    @property
+    def aspect(self) -> float:
+        """Its width over its height."""
+        return max(-float(self.equation[0]), 0) ** 0.5
 
     @property
     def share(self) -> float:
@@ -31,7 +37,7 @@ class _Oval:
     def least_telling_aspect(self) -> float:
         if self.share <= CLEAN_SHARE:
             return LEAST_UNCLEAN_ASPECT
-        is_whole = len(self.points) > 0.75 * cv2.arcLength(cv2.convexHull(self.points), closed=True)
+        is_whole = len(self.points) > 0.65 * cv2.arcLength(cv2.convexHull(self.points), closed=True)
         return LEAST_WHOLE_ASPECT if is_whole else LEAST_CLEAN_ASPECT
 
     def is_within(self, aspect: float) -> bool:
@@ -40,9 +46,12 @@ class _Oval:
 
 def find_restored_rim(rgb: np.ndarray, thumbnail: Thumbnail) -> tuple[Rim | None, Thumbnail]:
     """The rim, and the thumbnail in which it is round: the one given, unless that shows an oval."""
-    if (oval := _plain_oval(thumbnail.levels[0])) and (found := _restored(rgb, thumbnail, oval)):
-        return found
-    circle = find_rim(thumbnail)
+    first, *others = thumbnail.levels
+    circle = find_rim([first])
+    if not (circle and circle.share > CLEAN_SHARE):
+        if (oval := _plain_oval(thumbnail)) and (found := _restored(rgb, thumbnail, oval)):
+            return found
+        circle = find_rim(others, circle)
     if (oval := _better_oval(thumbnail, circle)) and (found := _restored(rgb, thumbnail, oval)):
         return found
     return circle, thumbnail
@@ -51,39 +60,45 @@ def find_restored_rim(rgb: np.ndarray, thumbnail: Thumbnail) -> tuple[Rim | None
 def _restored(rgb: np.ndarray, thumbnail: Thumbnail, oval: _Oval) -> tuple[Rim, Thumbnail] | None:
     aspect = round(float(oval.aspect * thumbnail.scale[0] / thumbnail.scale[1]), 3)
     restored = Thumbnail(rgb, 1 if 1 / LEAST_WHOLE_ASPECT < aspect < LEAST_WHOLE_ASPECT else aspect)
-    return (rim, restored) if (rim := find_rim(restored)) else None
+    return (rim, restored) if (rim := find_rim(restored.levels)) else None
 
 
-def _plain_oval(level: Level) -> _Oval | None:
-    """Most are so plain that no circle need be looked for."""
-    if not level.contours or len(points := _curved(level.contours[0])) < LEAST_POINTS:
+def _plain_oval(thumbnail: Thumbnail) -> _Oval | None:
+    """Most are so plain that the other levels need not be searched."""
+    contours = thumbnail.levels[0].contours
+    if not contours or len(points := _curved(contours[0])) < LEAST_POINTS:
         return None
     oval = _fit(points, slice(None))
     is_plain = oval.share > CLEAN_SHARE and oval.is_within(MOST_ASPECT) and not oval.is_within(PLAIN_ASPECT)
-    return oval if is_plain else None
+    return oval if is_plain and len(_sharp(points, thumbnail)) > LEAST_SHARE * len(points) else None
 
 
 def _better_oval(thumbnail: Thumbnail, circle: Rim | None) -> _Oval | None:
     """One that fits clearly better than the best circle."""
-    if circle and circle.share > 0.8 and _fit(circle.points, slice(None)).is_within(1.022):
+    if circle and _is_plainly_round(circle):
         return None
     oval = _best_oval(thumbnail)
     if oval is None or oval.is_within(oval.least_telling_aspect):
         return None
-    if circle:
-        distances = (np.hypot(*(points - circle.centre).T) for points in (oval.points, _curved(circle.contour)))
-        rival = max(_support(one - circle.radius) for one in distances)
-        if _support(oval.misfits) < (LEAST_GAIN if oval.is_within(PLAIN_ASPECT) or oval.share < 0.8 else 1) * rival:
-            return None
-    return oval
+    if circle is None:
+        return oval
+    curves = oval.points, _curved(circle.contour)
+    own = max(_support(_misfits(oval.equation[None], *_equations(points))) for points in curves)
+    rival = max(_support(np.hypot(*(points - circle.centre).T) - circle.radius) for points in curves)
+    is_slight = oval.is_within(PLAIN_ASPECT) or oval.share < 0.8
+    return oval if own >= (LEAST_GAIN if is_slight else 1) * rival else None
+
+
+def _is_plainly_round(circle: Rim) -> bool:
+    is_most = circle.share > 0.8 or len(circle.points) > 0.7 * len(_curved(circle.contour))
+    return is_most and _fit(circle.points, slice(None)).is_within(ROUND_ASPECT)
 
 
 def _best_oval(thumbnail: Thumbnail) -> _Oval | None:
-    best, squares = None, [np.ones((side, side), np.uint8) for side in (5, 13)]
-    steps = [cv2.morphologyEx(thumbnail.differences[-1], cv2.MORPH_GRADIENT, square) for square in squares]
+    best = None
     for level in thumbnail.levels:
         for contour in level.contours:
-            oval = _fit_by_consensus(_sharp(_curved(contour), steps))
+            oval = _fit_by_consensus(_sharp(_curved(contour), thumbnail))
             if oval and oval.share > LEAST_SHARE and (best is None or _support(oval.misfits) > _support(best.misfits)):
                 best = oval
         if best and best.share > CLEAN_SHARE:
@@ -97,10 +112,10 @@ def _curved(contour: np.ndarray) -> np.ndarray:
     return contour[(x > left + 1) & (y > top + 1) & (x < left + width - 2) & (y < top + height - 2)]
 
 
-def _sharp(points: np.ndarray, steps: list[np.ndarray]) -> np.ndarray:
+def _sharp(points: np.ndarray, thumbnail: Thumbnail) -> np.ndarray:
     """Without the soft edges of shadows."""
-    near, far = (steps[points[:, 1], points[:, 0]] for steps in steps)
-    return points[near > 0.5 * far + 2]
+    near, far = (steps[points[:, 1], points[:, 0]] for steps in thumbnail.steps)
+    return points[near > 0.62 * far + 1]
 
 
 def _fit_by_consensus(points: np.ndarray) -> _Oval | None:
@@ -121,8 +136,8 @@ def _fit_by_consensus(points: np.ndarray) -> _Oval | None:
 
 def _fit(points: np.ndarray, chosen: np.ndarray | slice) -> _Oval:
     terms, squares = _equations(points)
-    factors = np.linalg.lstsq(terms[chosen], squares[chosen], rcond=None)[0]
-    return _Oval(max(-float(factors[0]), 0) ** 0.5, points, _misfits(factors[None], terms, squares)[0])
+    equation = least_squares(terms[chosen], squares[chosen])
+    return _Oval(equation, points, _misfits(equation[None], terms, squares)[0])
 
 
 def _equations(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retina_monai.core.field import fill_outline
-from retina_monai.imaging.thumbnail import Level, Thumbnail
+from retina_monai.imaging.thumbnail import Level
 
 MAX_SURROUND = 64
 TOLERANCE_PX = 1.2
@@ -49,9 +49,9 @@ class Rim:
         return cv2.intersectConvexConvex(circle.astype(np.float32), cv2.convexHull(grown))[1][:, 0].round(2)
 
 
-def find_rim(thumbnail: Thumbnail) -> Rim | None:
-    best = None
-    for level in thumbnail.levels:
+def find_rim(levels: list[Level], best: Rim | None = None) -> Rim | None:
+    """The longest at any of the levels, unless the `best` so far is longer."""
+    for level in levels:
         for contour in level.contours:
             rim = _fit_circle(contour, level.difference)
             if rim and (best is None or len(rim.points) > len(best.points)) and _is_rim(rim):
@@ -66,6 +66,11 @@ def quantile(ascending: np.ndarray, share: float = 0.5) -> float:
     low, rest = divmod(share * (len(ascending) - 1), 1)
     first, second = float(ascending[int(low)]), float(ascending[int(low) + (rest > 0)])
     return first + rest * (second - first)
+
+
+def least_squares(terms: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """By the normal equations, which is several times as quick as NumPy's."""
+    return cv2.solve(terms.T @ terms, terms.T @ targets[:, None], flags=cv2.DECOMP_SVD)[1][:, 0]
 
 
 def _fit_circle(contour: np.ndarray, difference: np.ndarray) -> Rim | None:
@@ -89,7 +94,7 @@ def _fit_circle(contour: np.ndarray, difference: np.ndarray) -> Rim | None:
     for _ in range(2):
         if on_circle.sum() < 3:
             return None
-        circle = np.linalg.lstsq(terms[on_circle], squares[on_circle], rcond=None)[0]
+        circle = least_squares(terms[on_circle], squares[on_circle])
         on_circle = near(circle[None])[0]
     radius = float(np.sqrt(circle[2] + circle[:2] @ circle[:2]))
     return Rim(circle[:2], radius, difference, contour, points[on_circle], float(on_circle.mean()))

@@ -44,6 +44,20 @@ class Thumbnail:
         self.differences = list(_differences(self.pixels))
         self.levels = [Level(difference, value) for difference in self.differences for value in LEVELS]
 
+    @cached_property
+    def steps(self) -> list[np.ndarray]:
+        """The range of brightness within 2 pixels, and within 6. At a sharp edge they are alike."""
+        squares = (np.ones((side, side), np.uint8) for side in (5, 13))
+        return [cv2.morphologyEx(self.differences[-1], cv2.MORPH_GRADIENT, square) for square in squares]
+
+    @cached_property
+    def shaded(self) -> np.ndarray:
+        """Where brightness varies gently, as on a retina and not on a page, a bar or text."""
+        square = np.ones((5, 5), np.uint8)
+        steps = strongest_channel(cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, square))
+        is_gentle = (steps > 0) & (steps < 40) & (self.differences[0] > 12)
+        return cv2.morphologyEx(is_gentle.view(np.uint8), cv2.MORPH_OPEN, square).view(bool)
+
 
 def _differences(small: np.ndarray) -> Iterator[np.ndarray]:
     """Each pixel's distance from a likely surround: black, then the colour that the corners share."""

@@ -87,9 +87,9 @@ def _preview(files: tuple[Path, Path | None]) -> str:
         pixels = read_photograph(source).pixels if source else None
         layers = {VESSELS: (mask := read_mask(mask_path, None if pixels is None else pixels.shape))}
         layers |= {layer: read_mask(path, mask.shape) for layer, path in _beside(mask_path).items()}
+        data = draw_preview(pixels, layers)
     except InputError:
         return ""  # the page falls back on the mask's own file
-    data = draw_preview(pixels, layers)
     return "data:image/jpeg;base64," + base64.b64encode(data).decode()
 
 

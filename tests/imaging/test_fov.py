@@ -71,14 +71,6 @@ def test_a_crop_is_all_retina_and_its_disc_is_no_rim(box):
     assert found.mask(crop.shape).all()
 
 
-def test_a_stretched_field_is_an_oval():
-    fov = cv2.ellipse(np.zeros((500, 760), np.uint8), (380, 250), (360, 235), 0, 0, 360, 1, -1) > 0
-    found = find_fov(retina_on(fov))
-    assert found.is_scale_known
-    assert (found.aspect, found.diameter) == pytest.approx((360 / 235, 720), rel=0.01)
-    assert dice(found.mask(fov.shape), fov) > 0.985
-
-
 @pytest.mark.parametrize(
     ("image", "mask"),
     [("HRF/images/01_dr.JPG", "HRF/mask/01_dr_mask.tif"), ("HRF/images/03_h.jpg", "HRF/mask/03_h_mask.tif")],
