@@ -10,7 +10,7 @@ from retina_monai.imaging.rim import CLEAN_SHARE, LEAST_POINTS, TOLERANCE_PX, Ri
 from retina_monai.imaging.thumbnail import Thumbnail
 
 # Real cameras' rims are a little out of round, and seem more so the less of them is seen.
-ROUND_ASPECT, PLAIN_ASPECT = 1.022, 1.1
+ROUND_ASPECT, SLIGHT_ASPECT = 1.022, 1.15
 LEAST_WHOLE_ASPECT, LEAST_CLEAN_ASPECT, LEAST_UNCLEAN_ASPECT = 1.03, 1.045, 1.06
 LEAST_SHARE = 0.6
 LEAST_GAIN = 1.15  # of a slight oval's fit over a circle's
@@ -39,6 +39,14 @@ class _Oval:
             return LEAST_UNCLEAN_ASPECT
         is_whole = len(self.points) > 0.65 * cv2.arcLength(cv2.convexHull(self.points), closed=True)
         return LEAST_WHOLE_ASPECT if is_whole else LEAST_CLEAN_ASPECT
+
+    @property
+    def is_seen_on_both_sides(self) -> bool:
+        a, b, c, _ = self.equation.tolist()
+        return (
+            cv2.pointPolygonTest(cv2.convexHull(self.points[self.misfits < TOLERANCE_PX]), (b / 2, -c / 2 / a), False)
+            > 0
+        )
 
     def is_within(self, aspect: float) -> bool:
         return 1 / aspect < self.aspect < aspect
@@ -69,7 +77,7 @@ def _plain_oval(thumbnail: Thumbnail) -> _Oval | None:
     if not contours or len(points := _curved(contours[0])) < LEAST_POINTS:
         return None
     oval = _fit(points, slice(None))
-    is_plain = oval.share > CLEAN_SHARE and oval.is_within(MOST_ASPECT) and not oval.is_within(PLAIN_ASPECT)
+    is_plain = oval.share > CLEAN_SHARE and oval.is_within(MOST_ASPECT) and not oval.is_within(SLIGHT_ASPECT)
     return oval if is_plain and len(_sharp(points, thumbnail)) > LEAST_SHARE * len(points) else None
 
 
@@ -80,13 +88,16 @@ def _better_oval(thumbnail: Thumbnail, circle: Rim | None) -> _Oval | None:
     oval = _best_oval(thumbnail)
     if oval is None or oval.is_within(oval.least_telling_aspect):
         return None
+    is_slight = oval.is_within(SLIGHT_ASPECT) or oval.share < 0.8
+    if is_slight and not oval.is_seen_on_both_sides:
+        return None
     if circle is None:
         return oval
-    curves = oval.points, _curved(circle.contour)
-    own = max(_support(_misfits(oval.equation[None], *_equations(points))) for points in curves)
+    curves = [oval.points, _curved(circle.contour)]
     rival = max(_support(np.hypot(*(points - circle.centre).T) - circle.radius) for points in curves)
-    is_slight = oval.is_within(PLAIN_ASPECT) or oval.share < 0.8
-    return oval if own >= (LEAST_GAIN if is_slight else 1) * rival else None
+    if is_slight:  # as a shadow may make a circle, so only its sharp edge counts
+        return oval if _support(oval.misfits) >= LEAST_GAIN * rival else None
+    return oval if max(_support(_misfits(oval.equation[None], *_equations(one))) for one in curves) >= rival else None
 
 
 def _is_plainly_round(circle: Rim) -> bool:

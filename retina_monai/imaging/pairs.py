@@ -34,7 +34,7 @@ def _waists(thumbnail: Thumbnail, box: np.ndarray) -> Iterator[Cut]:
     """One field is convex, so it never narrows and then widens again."""
     (left, top), (right, bottom) = box
     plane = np.minimum(thumbnail.differences[0], thumbnail.differences[-1])[top:bottom, left:right]
-    surround = min(plane[[0, 0, -1, -1], [0, -1, 0, -1]].tolist())
+    surround = min(int(corner.min()) for rows in (plane[:4], plane[-4:]) for corner in (rows[:, :4], rows[:, -4:]))
     shown = cv2.threshold(plane, surround + LEAST_LIGHT, 1, cv2.THRESH_BINARY)[1]
     for axis in (0, 1):
         widths = cv2.reduce(shown, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()

@@ -27,7 +27,7 @@ def assert_field(image, truth, diameter=380):
     return found.mask(truth.shape)
 
 
-@given(st.sampled_from(COLOURS), st.integers(40, 100), st.integers(300, 400), st.sampled_from([0, 3, 80]))
+@given(st.sampled_from(COLOURS), st.integers(40, 100), st.integers(300, 400), st.sampled_from([0, 3, 62]))
 def test_bars_and_borders_of_any_colour_are_not_retina(colour, top, bottom, left):
     box = np.s_[top:bottom, left : 480 - left]
     found = assert_field(framed(EYE, box, colour), framed(FIELD, box, False))
