@@ -9,7 +9,7 @@ from retina_monai.errors import InputError, unburied
 from retina_monai.evaluation.predictions import PredictionFiles
 from retina_monai.io.files import read_picture
 from retina_monai.io.labels import MAX_CLASS_INDEX, as_mask
-from retina_monai.io.picture import Picture, grey_plane
+from retina_monai.io.picture import Picture, planes_of
 
 CERTAIN = 2**16 - 1
 HALF = 2**15
@@ -41,7 +41,7 @@ def _read(path: Path, shape: tuple[int, ...]) -> Picture:
 
 def _grey(picture: Picture) -> np.ndarray | None:
     """None for a picture in colour or with transparency."""
-    return grey_plane(picture.pixels) if picture.alpha is None else None
+    return planes[0] if picture.alpha is None and len(planes := planes_of(picture.pixels)) == 1 else None
 
 
 def _is_map(grey: np.ndarray | None, path: Path) -> bool:

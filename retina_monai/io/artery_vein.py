@@ -8,7 +8,7 @@ import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.labels import NOISY_SHARE, STRAY_SHARE, read_sized
-from retina_monai.io.picture import Picture, grey_plane
+from retina_monai.io.picture import Picture, planes_of
 
 BACKGROUND, ARTERY, VEIN, UNKNOWN, DISC = range(5)
 # A colour is known by which of its channels are lit: red counts 1, green 2 and blue 4.
@@ -53,7 +53,7 @@ def _classes(picture: Picture) -> np.ndarray:
     pixels = picture.pixels
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise InputError("the label holds values that are not finite")
-    classes = _coloured(_on_black(picture)) if (grey := grey_plane(pixels)) is None else _numbered(grey)
+    classes = _numbered(planes[0]) if len(planes := planes_of(pixels)) == 1 else _coloured(_on_black(picture))
     if np.count_nonzero(classes) > MAX_PAINTED_SHARE * classes.size:
         raise InputError("the label makes most of the retina a vessel; its background must be black, white or 0")
     return classes

@@ -7,7 +7,7 @@ import numpy as np
 
 from retina_monai.errors import InputError
 from retina_monai.io.files import read_picture
-from retina_monai.io.picture import PLAIN_TYPES, Picture, grey_plane
+from retina_monai.io.picture import PLAIN_TYPES, Picture, planes_of
 
 LUMA = np.array([[0.299, 0.587, 0.114]])
 NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -65,8 +65,10 @@ def read_label(path: Path, fov: np.ndarray | None = None) -> np.ndarray:
 
 def check_no_other_paint(picture: Picture, mask: np.ndarray) -> None:
     """For a mask that a person has edited: a stroke that is too small to pass for a class would else be dropped."""
-    outside = picture.pixels[~mask] if picture.alpha is None else picture.pixels[~mask & (picture.alpha > 0)]
-    if len(paint := outside[(outside != outside[:1]).any(axis=1)]) < FEWEST_PAINTED or len(paint) > len(outside) / 2:
+    outside = ~mask if picture.alpha is None else ~mask & (picture.alpha > 0)
+    is_other = np.logical_or.reduce([plane != plane.flat[outside.argmax()] for plane in planes_of(picture.pixels)])
+    paint = picture.pixels.reshape(-1, 3)[np.flatnonzero(is_other & outside)]
+    if not FEWEST_PAINTED <= len(paint) <= np.count_nonzero(outside) / 2:
         return
     is_coloured = np.count_nonzero(np.ptp(paint, axis=1) > picture.pixels.max() / 4) >= FEWEST_PAINTED
     if is_coloured or len(np.unique(paint[:, 0])) <= 2:  # a soft brush leaves many greys
@@ -74,10 +76,10 @@ def check_no_other_paint(picture: Picture, mask: np.ndarray) -> None:
 
 
 def _planes(picture: Picture) -> list[np.ndarray]:
-    """One plane if the label is grey, else three."""
+    """As `planes_of`, on black where the picture is transparent."""
     pixels = picture.pixels
     pixels = pixels if pixels.dtype in PLAIN_TYPES else pixels.astype(np.float32)
-    planes = list(cv2.split(pixels)) if (grey := grey_plane(pixels)) is None else [grey]
+    planes = planes_of(pixels)
     if picture.alpha is None:
         return planes
     opacity = picture.alpha.astype(np.float32) / float(picture.alpha.max())

@@ -39,7 +39,7 @@ def encode_png(mask: np.ndarray) -> bytes:
 
     libpng is slow to pack bits, so it gets them packed, as an 8-bit image, and the header is put right afterwards.
     """
-    header = png.grey_header(*mask.shape, bits=1)
+    header = png.header(len(mask), mask.shape[1], bits=1)
     return header + cv2.imencode(".png", np.packbits(mask, axis=1))[1].tobytes()[len(header) :]
 
 
@@ -49,12 +49,5 @@ def decode_png(data: bytes) -> np.ndarray:
 
 
 def encode_probability(scores: np.ndarray, levels: np.ndarray) -> bytes:
-    """The map `levels[scores]` as a 16-bit PNG, on which 65535 is certainty.
-
-    Its few values pack best unfiltered, and libdeflate does that in under half of libpng's time.
-    """
-    import imagecodecs
-
-    samples = cv2.LUT(scores, np.round(levels * 65535).astype(np.uint16).byteswap()).view(np.uint8)
-    packed = imagecodecs.deflate_encode(np.pad(samples, [(0, 0), (1, 0)]), level=1)  # a row starts with its filter
-    return png.grey_header(*scores.shape, bits=16) + png.chunk(b"IDAT", packed) + png.chunk(b"IEND")
+    """The map `levels[scores]` as a 16-bit PNG, on which 65535 is certainty."""
+    return png.encode_few_values(cv2.LUT(scores, np.round(levels * 65535).astype(np.uint16)))

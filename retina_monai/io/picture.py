@@ -57,10 +57,11 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
     return np.dstack([array] * 3) if channels == 1 else np.ascontiguousarray(array[..., :3])
 
 
-def grey_plane(pixels: np.ndarray) -> np.ndarray | None:
-    """The one plane of an RGB image whose three are the same, and otherwise None."""
+def planes_of(pixels: np.ndarray) -> list[np.ndarray]:
+    """One plane if the RGB image is grey, else three."""
     red, *others = cv2.split(pixels) if pixels.dtype in PLAIN_TYPES else np.moveaxis(pixels, -1, 0).copy()
-    return red if all(np.array_equal(red, other, equal_nan=pixels.dtype.kind == "f") for other in others) else None
+    is_grey = all(np.array_equal(red, other, equal_nan=pixels.dtype.kind == "f") for other in others)
+    return [red] if is_grey else [red, *others]
 
 
 def telling_alpha(alpha: np.ndarray | None) -> np.ndarray | None:

@@ -1,12 +1,14 @@
-"""A PNG's chunks. libpng unpacks every one of them to its end, needed or not."""
+"""A PNG's chunks, checked or written. libpng unpacks every one of them to its end, needed or not."""
 
 import struct
 import zlib
 
+import numpy as np
+
 from retina_monai.io.limits import MAX_READS, too_much
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-GREY, RGBA = 0, 6  # colour types
+GREY, PALETTE, RGBA = 0, 3, 6  # colour types
 MAX_TEXTS = 200  # that may be compressed
 METADATA = (b"eXIf", b"XML:com.adobe.xmp", b"Raw profile type exif")
 
@@ -32,9 +34,22 @@ def check_chunks(data: bytes) -> bool:
     return has_late_metadata
 
 
-def chunk(name: bytes, body: bytes = b"") -> bytes:
+def header(rows: int, columns: int, bits: int, colour_type: int = GREY) -> bytes:
+    return SIGNATURE + _chunk(b"IHDR", struct.pack(">IIBB3x", columns, rows, bits, colour_type))
+
+
+def encode_few_values(plane: np.ndarray, palette: bytes = b"") -> bytes:
+    """Grey of 8 or 16 bits, or indices into a palette of RGB bytes.
+
+    Few values pack best unfiltered, and libdeflate does that in under half of libpng's time.
+    """
+    import imagecodecs
+
+    samples = np.ascontiguousarray(plane, plane.dtype.newbyteorder(">")).view(np.uint8)
+    packed = imagecodecs.deflate_encode(np.pad(samples, [(0, 0), (1, 0)]), level=1)  # a row starts with its filter
+    start = header(len(plane), plane.shape[1], 8 * plane.itemsize, PALETTE if palette else GREY)
+    return start + (_chunk(b"PLTE", palette) if palette else b"") + _chunk(b"IDAT", packed) + _chunk(b"IEND")
+
+
+def _chunk(name: bytes, body: bytes = b"") -> bytes:
     return len(body).to_bytes(4) + name + body + zlib.crc32(body, zlib.crc32(name)).to_bytes(4)
-
-
-def grey_header(rows: int, columns: int, bits: int) -> bytes:
-    return SIGNATURE + chunk(b"IHDR", struct.pack(">IIB4x", columns, rows, bits))

@@ -114,4 +114,6 @@ def draw_preview(pixels: np.ndarray | None, layers: Layers, field: FieldOfView |
 def _shrunk(image: np.ndarray) -> np.ndarray:
     factor = min(1, PREVIEW_PX / max(image.shape[:2]))
     size = [max(1, round(side * factor)) for side in image.shape[1::-1]]
+    while min(image.shape[:2]) >= 2 * min(size):  # averaging is slow except over blocks of 2x2
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

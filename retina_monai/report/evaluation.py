@@ -1,13 +1,12 @@
 """An evaluation as people read it: a few lines for the terminal, and a page with curves and difference images."""
 
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
 
+from retina_monai.io.png import encode_few_values
 from retina_monai.measure import EYE_COLUMNS, KEY_COLUMNS
 from retina_monai.metrics import curves
 from retina_monai.report.pages import embed, write_page
@@ -55,10 +54,7 @@ COLOUR_BLIND = ((255, 255, 255), (230, 159, 0), (0, 114, 220), (25, 25, 25))
 def encode_difference(mask: np.ndarray, label: np.ndarray, region: np.ndarray) -> bytes:
     indices = 2 * label.view(np.uint8) + mask
     indices[~(region | label | mask)] = len(COLOURS)
-    picture, buffer = Image.fromarray(indices), io.BytesIO()
-    picture.putpalette([value for colour in (*COLOURS.values(), OUTSIDE) for value in colour])
-    picture.save(buffer, "png", compress_level=3)
-    return buffer.getvalue()
+    return encode_few_values(indices, bytes(value for colour in (*COLOURS.values(), OUTSIDE) for value in colour))
 
 
 def describe(summary: dict[str, Any]) -> str:
