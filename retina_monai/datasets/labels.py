@@ -10,8 +10,9 @@ import numpy as np
 from retina_monai.core.case import Case
 from retina_monai.core.prediction import Layers
 from retina_monai.errors import InputError, unburied
-from retina_monai.io.artery_vein import DISC, is_artery_vein, read_artery_vein
+from retina_monai.io.artery_vein import DISC, read_artery_vein, shows_classes
 from retina_monai.io.labels import read_label, read_mask, read_sized
+from retina_monai.io.picture import planes_of
 
 VESSELS = ("vessels",)
 ANATOMY = ("artery_vein", "disc", "fovea")
@@ -35,7 +36,9 @@ def by_content(case: Case) -> Case:
 
 def kind_shown(path: Path) -> str:
     """A label is of arteries and veins if it tells them apart, and of the disc if it holds that class alone."""
-    return "artery_vein" if is_artery_vein(path) else "disc" if read_sized(path).pixels.max() == DISC else "vessels"
+    if shows_classes(picture := read_sized(path)):
+        return "artery_vein"
+    return "disc" if max(map(np.max, planes_of(picture.pixels))) == DISC else "vessels"
 
 
 def read_layers(path: Path, fov: np.ndarray) -> Layers:

@@ -40,8 +40,11 @@ def read_artery_vein(path: Path, shape: tuple[int, ...] | None = None) -> Artery
 
 
 def is_artery_vein(path: Path) -> bool:
+    return shows_classes(read_sized(path))
+
+
+def shows_classes(picture: Picture) -> bool:
     """Whether the label holds more than one class. One of arteries alone can't be told from a plain mask."""
-    picture = read_sized(path)
     try:
         classes = _classes(picture)
     except InputError:

@@ -77,9 +77,7 @@ def check_no_other_paint(picture: Picture, mask: np.ndarray) -> None:
 
 def _planes(picture: Picture) -> list[np.ndarray]:
     """As `planes_of`, on black where the picture is transparent."""
-    pixels = picture.pixels
-    pixels = pixels if pixels.dtype in PLAIN_TYPES else pixels.astype(np.float32)
-    planes = planes_of(pixels)
+    planes = [plane if plane.dtype in PLAIN_TYPES else plane.astype(np.float32) for plane in planes_of(picture.pixels)]
     if picture.alpha is None:
         return planes
     opacity = picture.alpha.astype(np.float32) / float(picture.alpha.max())

@@ -34,6 +34,6 @@ def upright(
         return array[::-1] if orientation in (3, 4, 7, 8) else array
 
     is_on_its_side = orientation in (5, 6, 7, 8)
-    pixels = as_rgb(turn(pixels))
+    pixels = as_rgb(turn(pixels), copy_grey=False)
     header = Header.flat(pixels.shape[0], pixels.shape[1], spacing[::-1] if is_on_its_side else spacing)
     return Picture(pixels, None if alpha is None else telling_alpha(turn(alpha)), header=header, white=white)

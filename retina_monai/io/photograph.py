@@ -23,7 +23,7 @@ def read_photograph(source: str | os.PathLike[str] | np.ndarray) -> Picture:
     check_size(rows, columns)
     if min(rows, columns) < MIN_SIDE_PX:
         raise InputError(f"{columns} x {rows} px is too small to show vessels")
-    pixels, top = _stretched(picture.pixels, picture.white)
+    pixels, top = _stretched(as_rgb(picture.pixels), picture.white)
     if picture.alpha is not None:
         pixels = cv2.copyTo(pixels, (picture.alpha > 0).view(np.uint8))
     return replace(picture, pixels=pixels, alpha=None, white=None, exposure_factor=top / _full_scale(picture, top))

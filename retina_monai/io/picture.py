@@ -45,20 +45,29 @@ class Picture:
     exposure_factor: float = 1  # from brightness in `pixels` to that in the file, if they were stretched to 8 bits
 
 
-def as_rgb(array: np.ndarray) -> np.ndarray:
-    """Take grey, RGB or RGBA, with the channels last."""
+def as_rgb(array: np.ndarray, *, copy_grey: bool = True) -> np.ndarray:
+    """Take grey, RGB or RGBA, with the channels last.
+
+    Args:
+        copy_grey: false gives a view that shows a grey plane three times, which is all that a mask needs.
+    """
     if array.ndim == 2:
         array = array[..., None]
     if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size or array.dtype.kind not in "buif":
         raise InputError(f"an image is numbers of shape (rows, columns) or (rows, columns, 3), not {array.shape}")
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if (channels := array.shape[2]) != 3 and array.dtype in PLAIN_TYPES:
+    array = array if array.strides[2] else array[..., :1]
+    if (channels := array.shape[2]) == 1 and not copy_grey:
+        return np.broadcast_to(np.ascontiguousarray(array), (*array.shape[:2], 3))
+    if channels != 3 and array.dtype in PLAIN_TYPES:
         return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB if channels == 1 else cv2.COLOR_RGBA2RGB)
     return np.dstack([array] * 3) if channels == 1 else np.ascontiguousarray(array[..., :3])
 
 
 def planes_of(pixels: np.ndarray) -> list[np.ndarray]:
     """One plane if the RGB image is grey, else three."""
+    if not pixels.strides[2]:
+        return [pixels[..., 0]]
     red, *others = cv2.split(pixels) if pixels.dtype in PLAIN_TYPES else np.moveaxis(pixels, -1, 0).copy()
     is_grey = all(np.array_equal(red, other, equal_nan=pixels.dtype.kind == "f") for other in others)
     return [red] if is_grey else [red, *others]
