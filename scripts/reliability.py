@@ -2,7 +2,7 @@
 
     reliability.py repeats COHORT.csv    # each column's ICC between two photographs of an eye
     reliability.py drift FOLDER...       # each column's change when a photograph is changed a little
-    reliability.py flags DATA            # how many photographs the flags catch under graded blur, haze and shadow
+    reliability.py flags DATA            # how many photographs the flags catch under graded damage
 
 A cohort table says which photographs show one eye by the columns `subject` and `eye`, or `side`.
 """
@@ -11,6 +11,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -91,10 +92,15 @@ CHANGES: dict[str, Change] = {
     "turned": partial(rotate, degrees=30),
 }
 DAMAGE: dict[str, Change] = {
-    **{f"blur {size}": partial(blur, thousandths=size) for size in (2, 3, 5, 8)},
-    **{f"haze {share}": partial(haze, share=share) for share in (0.5, 0.8, 0.95)},
-    **{f"shadow {depth}": partial(shadow, depth=depth) for depth in (0.7, 0.9, 1)},
+    **{f"blur {size}": partial(blur, thousandths=size) for size in (2, 3, 5)},
+    **{f"haze {share}": partial(haze, share=share) for share in (0.5, 0.9)},
+    **{f"shadow {depth}": partial(shadow, depth=depth) for depth in (0.8, 1)},
+    **{f"JPEG {quality}": partial(jpeg, quality=quality) for quality in (10, 20)},
+    **{f"{pixels} px": partial(shrink, pixels=pixels) for pixels in (200, 330)},
+    "dark": lambda rgb, _: rgb // 12,
+    "red alone": lambda rgb, _: rgb[..., 0],
 }
+GRADABLE_BANDS = (0, 0.2, 0.5, 0.8, 1)
 
 
 def measured(result: Segmentation, names: list[str]) -> np.ndarray:
@@ -150,18 +156,24 @@ def drift(photographs: list[Path]) -> None:
 
 
 def flags(photographs: list[Path]) -> None:
-    """The photographs whose vessel density moved by over 20%, and how many of those were flagged."""
-    counts = {name: np.zeros(3, int) for name in DAMAGE}
+    """The copies whose density or width moved by over 15%, by their damage and by their `gradable`."""
+    names, rows = ["vessel_density", "large_vessel_width_fov"], []
     for path in progress_bar("Photographs", photographs):
         plain = retina_monai.segment(rgb := read_photograph(path).pixels)
-        before = measured(plain, ["vessel_density"])
+        before = measured(plain, names)
         for name, change in DAMAGE.items():
             result = retina_monai.segment(change(rgb, plain.fov))
-            has_moved = not abs(measured(result, ["vessel_density"]) / before - 1) <= 0.2
-            counts[name] += has_moved, has_moved and bool(result.quality.flags), bool(result.quality.flags)
-    print(f"{len(photographs)} photographs.\n")
-    titles = ["damage", "density moved", "of those, flagged", "flagged in all"]
-    print_table(titles, ([name, *found] for name, found in counts.items()))
+            has_moved = not np.all(abs(measured(result, names) / before - 1) <= 0.15)
+            rows.append((name, result.quality.values["gradable"], has_moved, bool(result.quality.flags)))
+    damage, gradable, moved, flagged = map(np.array, zip(*rows, strict=True))
+    bands = {f"{low} to {high}": (low <= gradable) & (gradable <= high) for low, high in pairwise(GRADABLE_BANDS)}
+    print(f"{len(photographs)} photographs.")
+    for title, groups in {"damage": {name: damage == name for name in DAMAGE}, "`gradable`": bands}.items():
+        print()
+        counts = (
+            [name, *np.sum([own, own & moved, own & moved & flagged, own & flagged], 1)] for name, own in groups.items()
+        )
+        print_table([title, "copies", "moved", "of those, flagged", "flagged in all"], counts)
 
 
 def main() -> None:

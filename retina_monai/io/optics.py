@@ -3,6 +3,7 @@
 from retina_monai.core.columns import Row
 from retina_monai.core.field import FieldOfView
 from retina_monai.core.findings import Findings
+from retina_monai.imaging.flags import ungradable
 from retina_monai.io.picture import Picture
 
 WIDEST_DEGREES = 60
@@ -20,9 +21,9 @@ def header_scale(picture: Picture, field: FieldOfView) -> float | None:
 def field_remarks(picture: Picture, field: FieldOfView) -> Findings:
     found, angle = Findings(), picture.fov_degrees
     if angle and angle > WIDEST_DEGREES:
-        found.flags["unsupported"] = f"it is a wide field, of {angle:g} degrees by its DICOM header"
+        found |= ungradable("wide field", words=f"it is a wide field, of {angle:g} degrees by its DICOM header")
     elif picture.is_wide_field:
-        found.flags["unsupported"] = "it is a wide field, by its DICOM class"
+        found |= ungradable("wide field", words="it is a wide field, by its DICOM class")
     if field.aspect != 1:
         cause = "its pixels are not square" if field.aspect == picture.aspect else "it was squashed or stretched"
         found.notes.append(f"{cause}: the field is {field.aspect:.2f} times as wide as high, so its shape was restored")

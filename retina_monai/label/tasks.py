@@ -10,6 +10,7 @@ from monailabel.interfaces.tasks.train import TrainTask
 
 from retina_monai.core.numbers import positive_number
 from retina_monai.errors import InputError, listing
+from retina_monai.imaging.quality import CAUSE, GRADABLE
 from retina_monai.label import rounds, sampling
 from retina_monai.label.datastore import FolderDatastore, Info
 from retina_monai.label.models import Model
@@ -42,7 +43,8 @@ class Propose(InferTask):
             file.write(data)
         doubt = sampling.uncertainty(result.scores, result.levels)
         facts = {"bundle": str(self.model.served()), "uncertainty": doubt, "flags": result.quality.flags}
-        return file.name, {"label_names": self.model.segments} | facts
+        quality = {name: result.quality.values[name] for name in (GRADABLE, CAUSE)}
+        return file.name, {"label_names": self.model.segments} | facts | quality
 
 
 class Train(TrainTask):

@@ -9,9 +9,9 @@ class Flag(NamedTuple):
 
 
 FLAGS = {
-    "no_retina": Flag("The image shows next to no retina, or next to no vessels.", "Leave it out."),
+    "no_retina": Flag("The image is not of a retina, or shows next to no vessels.", "Leave it out."),
     "poor_quality": Flag(
-        "The photograph is blurred or hazy, or much of it is black or burnt out.",
+        "The photograph is so poor that its measurements are likely to be wrong. The message says in what way.",
         "Look at its mask, and leave it out of analyses of width and density.",
     ),
     "no_rim": Flag(

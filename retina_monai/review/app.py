@@ -7,6 +7,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException
 
 from retina_monai.errors import InputError
+from retina_monai.imaging.quality import GRADABLE
 from retina_monai.measure import KEY_COLUMNS
 from retina_monai.report.cohort_columns import DICTIONARY
 from retina_monai.report.cohort_table import Table
@@ -95,7 +96,7 @@ def create_app(desk: Desk) -> Flask:
 
 def _page(desk: Desk) -> str:
     gallery = Gallery.of(Table(desk.table))
-    shown = [(name, DICTIONARY[name].definition) for name in KEY_COLUMNS if name in desk.table]
+    shown = [(name, DICTIONARY[name].definition) for name in (*KEY_COLUMNS, GRADABLE) if name in desk.table]
     return _TEMPLATES.get_template("review.html").render(
         name=desk.store.root.resolve().name,
         gallery=gallery,

@@ -18,11 +18,14 @@ from retina_monai.measure.columns import COLUMNS as MEASURED
 from retina_monai.store.names import CORRECTIONS, FORMAT_1_NAMES, LAYER_OF, OUTPUT_ENDING, RECORDS, TABLE_FILE
 from retina_monai.store.record import MEASUREMENTS, PROVISIONAL, SEGMENTATION, File, Listing, Record, Result
 from retina_monai.store.runs import FORMAT_KEY, maker_id
-from retina_monai.store.table import ALWAYS, OWN_COLUMNS, UNFINISHED, as_key
+from retina_monai.store.table import LEADING, UNFINISHED, as_key
 from retina_monai.store.typed import is_readable, unguarded
 
 UNKNOWN_TABLE = "(a table)"  # format 1 did not record which table listed a photograph
 MEASURING_FLAGS = ("impossible_scale", "not_measured")
+# The names that format 1 kept for itself. A cohort's column of a name taken since was written without a prefix.
+PREFIXED = {*LEADING, "duplicate_of", "fov_diameter_px", "um_per_px", "um_per_px_source", *MEASURED}
+PREFIXED |= {"sharpness", "contrast", "exposure", "usable_area"}
 RESCUED = re.compile(rf"{RECORDS}/edited/(\w+)/[^;]*?(_vessels\.[a-z.]+)")
 
 Line = dict[str, Any]
@@ -156,7 +159,7 @@ def _listing(line: Line, shown: dict[str, str], options: dict[str, Any]) -> List
     """The table has the newer cells, unless a spreadsheet has only respelt a number, or a person filled a gap."""
     cells = {}
     for name, cell in line["columns"].items():
-        column = f"cohort_{name}" if name in OWN_COLUMNS and name not in ("eye", "camera", *ALWAYS) else name
+        column = f"cohort_{name}" if name in PREFIXED else name
         if not shown or column in shown:
             newer = unguarded(shown.get(column, cell))
             cells[name] = cell if not cell or _as_number(newer) == _as_number(cell) else newer

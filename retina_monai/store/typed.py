@@ -31,7 +31,7 @@ def read_typed(
     table: Path, edition: Edition, records: Mapping[int, Record], given: Callable[[int], Row]
 ) -> dict[int, dict[str, str]]:
     """For each row's id, the cells that fill what `given` leaves empty. A spreadsheet rewrites the other cells."""
-    computed, found = OWN_COLUMNS.keys() & {*edition.columns} - {*FROM_PEOPLE}, dict[int, dict[str, str]]()
+    computed, found = _computed_columns(edition, records), dict[int, dict[str, str]]()
     find, stale = _Finder(edition, records), set[str]()
     for line, row in read_table(table, ["input"]).items():
         theirs = {unguarded(name): unguarded(cell) for name, cell in row.items() if name not in computed}
@@ -59,6 +59,14 @@ def read_typed(
             found[number] = {name: cell for name, cell in typed.items() if name not in stale}
             found[number] |= {name: cell for name, cell in records[number].typed.items() if name in stale}
     return found
+
+
+def _computed_columns(edition: Edition, records: Mapping[int, Record]) -> set[str]:
+    """An earlier version wrote a person's column without a prefix, if its name has only since become one of ours."""
+    listed = (records[number] for number, _, _ in edition.rows if number in records)
+    typed = {name for record in listed for name, cell in record.typed.items() if cell}
+    theirs = {name for name in typed if f"typed_{name}" not in edition.columns}
+    return OWN_COLUMNS.keys() & {*edition.columns} - {*FROM_PEOPLE} - theirs
 
 
 class _Finder:

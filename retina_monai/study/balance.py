@@ -68,7 +68,7 @@ def imbalances(cohort: Cohort, cameras: list[str], fates: np.ndarray) -> list[Im
     found: list[Imbalance] = []
     for what, (column, kinds) in kinds_of(cohort, cameras, is_used).items():
         found += check(what, {kind: column == kind for kind in kinds[: MOST_KINDS if len(kinds) > 2 else 1]})
-    found += check("image quality", {name: images.numbers(name) for name in quality.COLUMNS})
+    found += check("image quality", {name: images.numbers(name) for name in quality.FIGURES})
     # An image that only the rule for the eyes has set aside was usable.
     is_eligible = is_used | is_unusable | np.isin(fates, ("eye_unknown", "other_eye", "not_best"))
     found += check("the share of images left out", {"failed, rejected or flagged": is_unusable}, is_eligible)

@@ -19,7 +19,7 @@ from retina_monai.store.typed import unguarded
 # These say how an eye was measured, and nothing of the eye.
 CIRCUMSTANCES = (
     *("disc_diameter_px", "crae_vessels", "crve_vessels", "zone_b_visible", "zone_c_visible"),
-    *(*quality.COLUMNS, "fov_diameter_px", "fov_aspect", "fov_degrees", "um_per_px"),
+    *(*quality.FIGURES, "fov_diameter_px", "fov_aspect", "fov_degrees", "um_per_px"),
 )
 MEASUREMENTS = [name for name in dict.fromkeys([*KEY_COLUMNS, *EYE_COLUMNS]) if name not in CIRCUMSTANCES]
 MEASUREMENTS.remove("width_method")

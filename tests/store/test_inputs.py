@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from retina_monai.store.table import OWN_COLUMNS
 from retina_monai.workflows.measure import measure_masks
 from tests.store.study import Study
 
@@ -161,3 +162,15 @@ def test_a_scale_from_measure_stays_until_another_is_given(study):
     study.segment("p/a.bmp")
     measure_masks([study.out], study.out, images=None, um_per_px="60")
     assert study.segment("p/a.bmp", probability=True)[0]["um_per_px"] == "60"
+
+
+def test_a_typed_column_outlasts_a_version_that_takes_its_name(study, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(OWN_COLUMNS, "gradable")
+        study.segment("p")
+        study.type("gradable", {"a.bmp": "yes", "b.bmp": "no"})
+        study.segment("p")
+    study.type("gradable", {"c.bmp": "barely"})
+    for _ in range(2):
+        assert [row["typed_gradable"] for row in study.segment("p")] == ["yes", "no", "barely"]
+        study.type("note", {})
