@@ -1,5 +1,7 @@
 """Squashed photographs, pairs and wide fields, through the commands."""
 
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from retina_monai.measure import measure_vessels
 from tests.commands import segment
 from tests.io.samples import dicom
 from tests.phantoms import dice, load_mask, phantom, read_rows, save
+from tests.review.clinic import reviewed
 
 EYE = cv2.resize(skimage.data.retina(), (800, 800), interpolation=cv2.INTER_AREA)
 WIDE = cv2.resize(EYE, (1120, 800), interpolation=cv2.INTER_CUBIC)
@@ -85,3 +88,15 @@ def test_a_dicom_header_gives_the_angle_and_the_pixels_shape(tmp_path):
     assert rows["spacing"]["fov_aspect"] == rows["crop"]["fov_aspect"] == "0.8"
     assert float(rows["spacing"]["um_per_px"]) == 28 and "scale" not in rows["spacing"]["flags"]
     assert not rows["stale"]["um_per_px"] and "gives no scale" in rows["stale"]["message"]
+
+
+def test_review_draws_and_moves_an_ovals_disc_in_its_shape(root, tmp_path):
+    out = shutil.copytree(root / "out", tmp_path / "out")
+    number = list(rows_of(out)).index("wide") + 1
+    with reviewed(out) as page:
+        near = cv2.dilate(load_mask(out / "wide_vessels.png").view(np.uint8), np.ones((5, 5), np.uint8))
+        x, y = np.concatenate([one["points"] for one in page.segments(number)]).astype(int).T
+        assert near[y, x].mean() > 0.95
+        cells = page.do("disc", number, to={"x": 400, "y": 300, "diameter": 140})
+    assert [float(cells[f"disc_{name}_px"]) for name in ("x", "y", "diameter")] == pytest.approx([400, 300, 140], abs=1)
+    assert load_mask(out / "wide_disc.png").sum() == pytest.approx(np.pi * 70**2 / 1.4, rel=0.02)
