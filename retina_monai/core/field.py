@@ -40,7 +40,7 @@ class FieldOfView:
         return replace(self, outline=self.outline * self.factors, aspect=1)
 
     def restore_point(self, point: Point) -> Point:
-        x, y = (point * self.factors).tolist()
+        x, y = (self.factors * point).tolist()
         return x, y
 
     def restore_shape(self, image: np.ndarray) -> np.ndarray:

@@ -44,7 +44,7 @@ def _within_frame(rgb: np.ndarray, thumbnail: Thumbnail) -> FieldOfView:
     picture = rgb[top:bottom, left:right]
     framed = _search(picture, Thumbnail(picture, thumbnail.aspect))
     if field.is_scale_known and not framed.is_scale_known:
-        corners = np.float32([(left, top), (right, top), (right, bottom), (left, bottom)])
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
         return replace(field, outline=_hull(cv2.intersectConvexConvex(np.float32(field.outline), corners)[1]))
     return replace(framed, outline=(framed.outline + box[0]).round(1))
 

@@ -28,7 +28,7 @@ class Geometry:
     def around(cls, fov: FieldOfView, shape: tuple[int, ...], working_diameter: float) -> "Geometry":
         left, top = np.maximum(np.floor(fov.outline.min(axis=0)), 0).astype(int).tolist()
         right, bottom = np.minimum(np.ceil(fov.outline.max(axis=0)), shape[1::-1]).astype(int).tolist()
-        sides = (right - left, bottom - top) * fov.factors
+        sides = fov.factors * (right - left, bottom - top)
         width, height = (max(1, round(side * working_diameter / fov.diameter)) for side in sides.tolist())
         if height * width > MAX_WORKING_PIXELS:
             raise InputError(f"a field of view of {fov.diameter:g} px is too small for an image of this size")

@@ -78,7 +78,7 @@ def _has_retina_outside(thumbnail: Thumbnail, field: FieldOfView) -> bool:
     inside = thumbnail.pixels[FieldOfView(outline, 0, False).mask(shape)].astype(int)
     outside = thumbnail.pixels[is_outside & thumbnail.shaded].astype(int)
     least = max(20, np.median(inside[:, 0] - inside[:, 2]) / 2)
-    return np.count_nonzero(outside[:, 0] - outside[:, 2] > least) > 0.1 * len(inside)
+    return bool(np.count_nonzero(outside[:, 0] - outside[:, 2] > least) > 0.1 * len(inside))
 
 
 def _has_twin_halves(thumbnail: Thumbnail) -> bool:

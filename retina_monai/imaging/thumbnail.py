@@ -37,7 +37,7 @@ class Thumbnail:
     """In which a field of that `aspect` is round. `scale` is the photograph's pixels to one of its own."""
 
     def __init__(self, rgb: np.ndarray, aspect: float = 1) -> None:
-        sides = rgb.shape[1::-1] * restoring_factors(aspect)
+        sides = restoring_factors(aspect) * rgb.shape[1::-1]
         size = [max(1, round(side)) for side in sides * min(1.0, THUMBNAIL_PX / sides.max())]
         self.pixels = cv2.medianBlur(cv2.resize(rgb, size, interpolation=cv2.INTER_LINEAR), 3)
         self.aspect, self.size, self.scale = aspect, np.array(size), np.divide(rgb.shape[1::-1], size)
