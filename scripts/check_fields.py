@@ -19,7 +19,9 @@ from retina_monai.io.photograph import read_photograph
 
 OUTCOMES = ("right", "no_rim", "refused", "wrong")
 TOLERANCE = 0.05
-Copy = tuple[str, np.ndarray, tuple[float, float] | None]  # its name, pixels, and true aspect and diameter if it has one
+Copy = tuple[
+    str, np.ndarray, tuple[float, float] | None
+]  # its name, pixels, and true aspect and diameter if it has one
 
 
 def copies(rgb: np.ndarray, other: np.ndarray) -> Iterator[Copy]:
