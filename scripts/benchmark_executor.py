@@ -21,7 +21,6 @@ from retina_monai import processes
 from retina_monai.bundle.workflow import run_config
 from retina_monai.devices import select_device
 from retina_monai.inference import batching
-from retina_monai.networks import TrainedNetwork
 from retina_monai.workflows.launching import inference_job
 
 CLOCKS = time.perf_counter, time.process_time, time.thread_time
@@ -38,16 +37,16 @@ def write_photographs(folder: Path, count: int, side: int) -> Path:
 
 def install_stand_in() -> None:
     """The photographs are all alike, so each network's first answer is right for every one."""
-    call, answers = TrainedNetwork.__call__, dict[torch.Size, torch.Tensor]()
+    answers = dict[torch.Size, torch.Tensor]()
 
     def answer(batcher: batching.Batcher, requests: list[batching.Request], size: int) -> None:
         for request in requests:
             if (shape := request.images.shape) not in answers:
-                answers[shape] = call(batcher.network, request.images)
+                answers[shape] = batcher.network(request.images)
             request.logits = answers[shape]
 
     batching.is_batched = lambda device: True
-    batching.Batcher._run_in_batches = answer
+    batching.Batcher._run_in_batches = answer  # type: ignore[assignment]
 
 
 def timed(count: int, side: int, anatomy: bool, device: torch.device) -> list[float]:

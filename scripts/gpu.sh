@@ -10,10 +10,16 @@ cd "$(dirname "$0")/.."
 export PYTHON=${PYTHON:-python3} PYTHONPATH=$PWD${PYTHONPATH:+:$PYTHONPATH} PYTHONUNBUFFERED=1
 work=$(realpath -m "${WORK:-build/gpu}") minutes=${MINUTES:-6} limit=${LIMIT_SECONDS:-560}
 mkdir -p "$out" "$work"
-exec > >(tee -a "$out/$stage.log") 2>&1
+exec > >(tee -ia "$out/$stage.log") 2>&1
+
+# What `timeout` runs is in a process group of its own, which Ctrl-C does not reach.
+pass_on_interrupts() { trap 'kill $(jobs -p); exit 130' INT TERM; }
+pass_on_interrupts
 
 in_time() {
-  timeout -k 10 "$((limit > SECONDS ? limit - SECONDS : 1))" "$@" && return
+  pass_on_interrupts
+  timeout -k 10 "$((limit > SECONDS ? limit - SECONDS : 1))" "$@" &
+  wait $! && return
   local status=$?
   [ $status != 124 ] || echo "The time is up; give the same command again."
   return $status

@@ -54,7 +54,7 @@ def orthogonalised_kernels(kernels: Sequence[torch.Tensor], *, padded: bool) -> 
     Args:
         padded: so do all with as many filters, filled up with zeros, which change nothing and cost a GPU nothing.
     """
-    alike, done = defaultdict(list), {}
+    alike, done = defaultdict(list), dict[int, torch.Tensor]()
     for number, kernel in enumerate(kernels):
         alike[len(kernel) if padded else kernel.shape].append(number)
     for numbers in alike.values():

@@ -28,7 +28,7 @@ class Equilibrium:
 
     def is_reached(self, step: int, gap: float | torch.Tensor) -> bool:
         """The streak stays on the gap's device until it could be long enough, as reading it waits for that device."""
-        self.streak = (self.streak + 1) * (abs(gap) < self.tolerance) if step >= self.warm_up else 0
+        self.streak = (self.streak + 1) * (torch.as_tensor(gap).abs() < self.tolerance) if step >= self.warm_up else 0
         if step < self._earliest:
             return False
         self._earliest = step + int(processes.largest(self.patience - int(self.streak)))
