@@ -16,6 +16,7 @@ from retina_monai.bundle import format1, tracking
 from retina_monai.bundle.identity import model_settings, references
 from retina_monai.bundle.typed import as_typed
 from retina_monai.console import explain_errors, show_log
+from retina_monai.core.memory import end_soon
 from retina_monai.errors import InputError, listing, unburied
 
 CONFIGS = {"training": "train.json", "evaluation": "evaluate.json", "inference": "inference.json"}
@@ -72,6 +73,7 @@ def check_overrides() -> None:
         return
     program = getattr(getattr(sys.modules["__main__"], "__spec__", None), "name", None)
     if is_command := program == "monai.bundle.__main__":
+        end_soon()
         show_log()
         explain_errors()
     _settle(workflow, sys.argv if is_command else [])

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,8 @@ def encode_few_values(plane: np.ndarray, palette: bytes = b"") -> bytes:
     import imagecodecs
 
     samples = np.ascontiguousarray(plane, plane.dtype.newbyteorder(">")).view(np.uint8)
-    packed = imagecodecs.deflate_encode(np.pad(samples, [(0, 0), (1, 0)]), level=1)  # a row starts with its filter
+    rows: Any = np.pad(samples, [(0, 0), (1, 0)])  # each starts with its filter's number
+    packed = bytes(imagecodecs.deflate_encode(rows, level=1))
     start = header(len(plane), plane.shape[1], 8 * plane.itemsize, PALETTE if palette else GREY)
     return start + (_chunk(b"PLTE", palette) if palette else b"") + _chunk(b"IDAT", packed) + _chunk(b"IEND")
 

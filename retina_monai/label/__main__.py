@@ -17,6 +17,7 @@ from typing import Any
 from retina_monai.console import explain_errors
 from retina_monai.core.numbers import positive_number
 from retina_monai.errors import InputError
+from retina_monai.startup import import_monai
 
 LOOPBACK = "127.0.0.1"
 
@@ -51,6 +52,7 @@ def configure(arguments: argparse.Namespace, port: int) -> None:
 
 
 def serve(listener: socket.socket) -> None:
+    import_monai()
     import retina_monai.label.compat  # noqa: F401
 
     # isort: split

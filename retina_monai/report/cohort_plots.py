@@ -68,4 +68,4 @@ def _plot(axes: Axes, name: str, column: np.ndarray, groups: Groups) -> Plot:
         axes.stairs(floor + bars, edges, baseline=floor, fill=True, color=colour(group), linewidth=0)
         axes.plot(np.median(own), floor - 0.06, "k^", markersize=3.5)
     unit = DICTIONARY[name].unit if name in DICTIONARY else ""
-    return Plot(name, unit, len(values), np.percentile(values, [25, 50, 75]).tolist(), embed(axes.figure))
+    return Plot(name, unit, len(values), np.percentile(values, [25, 50, 75]).tolist(), embed(axes.figure.figure))
