@@ -66,6 +66,8 @@ def _component(config: dict[str, Any]) -> Any:
     arguments = {
         key: value for key, value in given.items() if key not in (CLASS, *WITHOUT_EFFECT) and value != defaults.get(key)
     }
+    if name == "FirstChannel":  # which only keeps older weights' masks as they were
+        return arguments["network"]
     if name not in CHAINS or arguments.keys() != {"transforms"}:
         return {CLASS: name, **arguments}
     steps = [step for part in arguments["transforms"] for step in (part if isinstance(part, list) else [part])]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from monai.networks import eval_mode
 
 from retina_monai.bundle import format1, format2
 from retina_monai.bundle.identity import model_settings
@@ -17,7 +16,8 @@ from retina_monai.bundle.record import TrainingRecord
 from retina_monai.core.case import Case
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically, write_json
-from retina_monai.networks.export import TRACE_SIDE_PX, write_exports
+from retina_monai.logits import output_channels
+from retina_monai.networks.export import write_exports
 from retina_monai.networks.weights import load_weights, serialise
 
 WEIGHTS, WORK_FOLDER = "models/model.pt", "training"
@@ -93,9 +93,7 @@ class OutputBundle:
         metadata = copy.deepcopy(format2.upgraded_metadata(self.config["_meta_"]))
         metadata.pop("eval_metrics", None)
         formats = metadata["network_data_format"]
-        sample = torch.zeros(1, formats["inputs"]["image"]["num_channels"], TRACE_SIDE_PX, TRACE_SIDE_PX)
-        with eval_mode(self.network):
-            channels = self.network(sample.to(next(self.network.parameters()).device)).shape[1]
+        channels = output_channels(self.network, formats["inputs"]["image"]["num_channels"])
         formats["outputs"]["pred"]["num_channels"] = channels
         return metadata | {"data_source": "See docs/README.md"}
 

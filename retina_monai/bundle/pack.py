@@ -25,11 +25,10 @@ from retina_monai.networks.weights import copy_weights, load_weights, serialise
 
 ARCHIVE_NAME = re.compile(r"(?P<folder>\w.*?)(_v\d[\d.]*)?\.zip", re.IGNORECASE)  # the zoo's is <folder>_v<version>.zip
 METADATA, INFERENCE, CARD = "configs/metadata.json", "configs/inference.json", "docs/README.md"
-RECORD = "models/record.json"
+TRAIN, RECORD = "configs/train.json", "models/record.json"
 # Only files that are named here are packed: any other, such as a datalist among the configs, may name patients.
-REQUIRED = ("LICENSE", CARD, METADATA, INFERENCE, "configs/train.json")
+REQUIRED = ("LICENSE", CARD, METADATA, INFERENCE, TRAIN)
 OPTIONAL = ("configs/evaluate.json", "configs/recipe_*.json", RECORD)
-UPGRADES = {METADATA: format2.upgraded_metadata, INFERENCE: format1.upgraded}
 FRAMEWORKS = {"monai": "monai_version", "torch": "pytorch_version", "numpy": "numpy_version"}
 METADATA_KEYS = (
     *("schema", "version", "changelog", "task", "description", "authors", "copyright", "network_data_format"),
@@ -49,13 +48,19 @@ def pack(root: Path, archive: Path) -> str:
     parsed = {path: _parse(root / path, text) for path, text in texts.items() if path.endswith(".json")}
     _check_metadata(root / METADATA, parsed[METADATA])
     refuse_private(root, texts | parsed)
-    for path, content in parsed.items():  # MONAI Label and MONAI Deploy skip the step that does this on opening
-        if path in UPGRADES and (today := UPGRADES[path](content)) != content:
+    for path, today in _upgraded(root, parsed).items():
+        if today != parsed[path]:
             parsed[path], texts[path] = today, json.dumps(today, indent=2)
     files = {path: text.encode() for path, text in texts.items()} | _linked_from_card(root, texts[CARD])
     files |= _models(root, parsed) | _package() | {"requirements.txt": _requirements(parsed[METADATA])}
     write_atomically(archive, _zipped(name["folder"], files))
     return f"Wrote {archive} ({archive.stat().st_size / 1e6:.1f} MB), which unpacks to {name['folder']}/"
+
+
+def _upgraded(root: Path, parsed: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """MONAI Label and MONAI Deploy skip the step that brings an older bundle up to date as it is opened."""
+    configs = {path: format2.with_its_channels(format1.upgraded(parsed[path]), root) for path in (INFERENCE, TRAIN)}
+    return configs | {METADATA: format2.upgraded_metadata(parsed[METADATA])}
 
 
 def _read_texts(root: Path) -> dict[str, str]:

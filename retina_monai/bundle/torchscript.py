@@ -23,5 +23,6 @@ def script(network: torch.nn.Module, metadata: dict[str, Any], config: dict[str,
     with zipfile.ZipFile(full) as source, zipfile.ZipFile(stripped, "w") as target:
         for name in source.namelist():
             if not name.endswith(".debug_pkl"):
-                target.writestr(zipfile.ZipInfo(name), source.read(name))
+                inside = f"model/{name.partition('/')[2]}"  # MONAI Deploy looks for a folder named like the file
+                target.writestr(zipfile.ZipInfo(inside), source.read(name))
     return stripped.getvalue()

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from monai.bundle import ConfigParser
+from monai.bundle.utils import DEFAULT_MLFLOW_SETTINGS
 
 KEYS = ("tracking_uri", "experiment_name", "run_name", "save_execute_config", "is_not_rank0")
+MLFLOW: Any = DEFAULT_MLFLOW_SETTINGS["configs"]
 SAVED_CONFIG = re.compile(r".* \+ '/(config_\w+\.json)'", re.DOTALL)
 
 
@@ -16,6 +18,8 @@ def fit(parser: ConfigParser) -> None:
         parser["tracking_uri"] = uri.replace("@output_dir + ", "str(@output_dir) + ")
     if saved := SAVED_CONFIG.fullmatch(str(parser.get("save_execute_config"))):
         parser["save_execute_config"] = f"$str(@output_dir) + '/{saved[1]}'"
+    if "is_not_rank0" in parser and parser.get("handlers") == []:  # an older evaluation had no place for one
+        parser["handlers"] = [dict(MLFLOW["evaluator"])]
     for handler in parser.get("train::handlers", []):
         if isinstance(handler, dict) and "from_engine(['loss']" in str(handler.get("output_transform")):
             handler["output_transform"] = "$lambda losses: losses['loss']"

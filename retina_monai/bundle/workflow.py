@@ -12,7 +12,7 @@ from typing import Any
 
 from monai.bundle import ConfigParser, ConfigWorkflow
 
-from retina_monai.bundle import format1, tracking
+from retina_monai.bundle import format1, format2, tracking
 from retina_monai.bundle.identity import model_settings, references
 from retina_monai.bundle.typed import as_typed
 from retina_monai.console import explain_errors, show_log
@@ -95,6 +95,7 @@ def _settle(workflow: ConfigWorkflow, words: Sequence[str] = ()) -> None:
     parser.update(dict(as_typed(words, defaults)))
     if parser["bundle_root"] == ".":
         parser["bundle_root"] = folder.parent
+    parser.set(format2.with_its_channels(parser.get(), Path(parser["bundle_root"])))
     tracking.fit(parser)
     config = {key: value for key, value in parser.get().items() if key != "settings"}
     known = {*ADDED_BY_MONAI, workflow.run_id, workflow.init_id, workflow.final_id, *defaults, *_nested(defaults)}

@@ -12,10 +12,10 @@ TIFF, WITH_EXIF = (".tif", ".tiff"), (".jpg", ".jpeg", ".png")
 
 def as_itk_reads(mask: np.ndarray, header: Header, path: Path) -> tuple[np.ndarray, np.ndarray]:
     """An upright mask with the three axes that a viewer gives the file, fastest first, and their affine in LPS."""
-    suffix, orientation = path.suffix.lower(), None
+    suffix, orientation = path.suffix.lower(), 1
     if suffix in (*TIFF, *WITH_EXIF):
         with Image.open(path) as file:
-            orientation = file.getexif().get(ExifTags.Base.Orientation)
+            orientation = file.getexif().get(ExifTags.Base.Orientation, 1)
     if orientation not in range(2, 9):
         return mask.T.reshape((*header.shape, 1)[:3]), header.affine
     mask, axes = _mirrored(mask, orientation), [0, 1, 2, 3]

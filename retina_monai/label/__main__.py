@@ -10,7 +10,9 @@ import logging
 import os
 import signal
 import socket
-from contextlib import redirect_stdout, suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +51,18 @@ def configure(arguments: argparse.Namespace, port: int) -> None:
     os.environ["MONAI_LABEL_STUDIES"] = str(arguments.folder.resolve())
     os.environ["MONAI_LABEL_APP_CONF"] = json.dumps(conf)
     os.environ["MONAI_LABEL_SERVER_PORT"] = str(port)
+
+
+@contextmanager
+def passing_files(folder: Path) -> Iterator[None]:
+    """MONAI Label would leave its sessions' photographs in the home folder, and refused uploads in the system's."""
+    from retina_monai.label.folder import CACHE
+
+    (cache := folder.resolve() / CACHE).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="server-", dir=cache) as passing:
+        tempfile.tempdir = passing
+        os.environ["MONAI_LABEL_SESSION_PATH"] = os.path.join(passing, "sessions")
+        yield
 
 
 def serve(listener: socket.socket) -> None:
@@ -95,7 +109,8 @@ def main() -> None:
         raise InputError(f"{arguments.folder} is not a folder")
     listener = listen(arguments.host, arguments.port)
     configure(arguments, listener.getsockname()[1])
-    serve(listener)
+    with passing_files(arguments.folder):
+        serve(listener)
 
 
 if __name__ == "__main__":

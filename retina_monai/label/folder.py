@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
+
 from retina_monai.datasets import served
 from retina_monai.datasets.served import FINAL, HISTORY, IDS_FILE, LABELS
 from retina_monai.errors import InputError, unburied
@@ -17,8 +19,9 @@ from retina_monai.io.photograph import read_photograph
 from retina_monai.label.segments import RENUMBERED_SUFFIX, checked_final
 from retina_monai.label.viewer import encode_view
 
-MODELS = "models"
+MODELS, CACHE = "models", f"{LABELS}/.cache"
 VIEWS_KEPT = 16
+NOT_ON_WINDOWS = re.compile(r'[<>:"\\|?*\x00-\x1f]')  # in a file's name, and Slicer may run there
 LISTING_SHARE = 0.05  # of the server's time; MONAI Label asks for a count of the photographs at every request
 
 
@@ -26,7 +29,7 @@ class ServedFolder:
     """`photographs` maps ids to files, and `labels` does so for each tag."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.store, self.cache = root, root / LABELS, root / LABELS / ".cache"
+        self.root, self.store, self.cache = root, root / LABELS, root / CACHE
         (self.store / FINAL).mkdir(parents=True, exist_ok=True)
         self.scan()
 
@@ -64,7 +67,8 @@ class ServedFolder:
 
     def view_name(self, name: str) -> str:
         """Slicer keeps downloads by name, so no two pictures may share one."""
-        return f"{PurePosixPath(name).name[-60:]}-{self.stamp(name)[:8]}.nrrd"
+        stem = NOT_ON_WINDOWS.sub("_", PurePosixPath(name).name[-60:])
+        return f"{stem}-{self.stamp(name)[:8]}.nrrd"
 
     def view(self, name: str) -> Path:
         """The file that a viewer gets. Only the latest few are kept."""
@@ -78,15 +82,18 @@ class ServedFolder:
         return path
 
     def add_photograph(self, name: str, file: Path) -> str:
-        parts, suffix = PurePosixPath(name).parts, split_suffix(file)[1]
-        if not parts or parts[0] == LABELS or any(re.search(r"^\.|[/\\:\0]", part) for part in parts):
+        """Slicer goes on to use the volume's own name, such as `1: Fundus`, so the id is that name as it is."""
+        parts, suffix = Path(name).parts, split_suffix(file)[1]
+        if not parts or parts[0] == LABELS or Path(name).anchor or any(re.search(r"^\.|\0", part) for part in parts):
             raise InputError(f"'{name}' can't be the id of a photograph in {self.root}")
+        with unburied(f"the upload '{name}'"):
+            pixels = read_photograph(file).pixels
         self.scan()
+        if name in self.photographs and np.array_equal(read_photograph(self.photographs[name]).pixels, pixels):
+            return name
         path = self.root / f"{name}{suffix}"
         if path.exists() or name.casefold() in map(str.casefold, served.read_ids(self.root).values()):
             raise InputError(f"the id '{name}' is taken in {self.root}; give the upload another name")
-        with unburied(f"the upload '{name}'"):
-            read_photograph(file)
         write_atomically(path, file.read_bytes())
         self.scan()
         return served.read_ids(self.root)[path.relative_to(self.root).as_posix()]

@@ -12,9 +12,10 @@ import torch
 from ignite.engine import Events
 
 from retina_monai import processes
-from retina_monai.bundle import format1
+from retina_monai.bundle import format1, format2
 from retina_monai.errors import InputError
 from retina_monai.io.files import write_atomically
+from retina_monai.logits import output_channels
 from retina_monai.networks.weights import serialise
 from retina_monai.training.trainer import RetinaTrainer
 
@@ -33,8 +34,13 @@ def _comparable(identity: dict[str, str]) -> dict[str, str]:
     """With the settings as they are spelt today."""
     keys = {name: found[1] for name in identity if (found := re.fullmatch(r"settings \((.*)\)", name))}
     config = format1.upgraded({key: json.loads(identity[name]) for name, key in keys.items()})
+    config["network_def"] = format2.as_it_was(config["network_def"])
     config.get("train", {}).pop("handlers", None)
     return identity | settings_identity(config)
+
+
+def _taught_every_channel(identity: dict[str, str]) -> bool:
+    return "settings (threshold)" in identity and format2.POSTPROCESSING not in identity["settings (postprocessing)"]
 
 
 class Checkpoint:
@@ -61,6 +67,11 @@ class Checkpoint:
         if changed := [name for name, value in now.items() if name not in earlier or earlier[name] != value]:
             raise InputError(
                 f"{self.path.parents[1]} holds a run with other {changed[0]}; choose another output folder"
+            )
+        if _taught_every_channel(saved["identity"]) and output_channels(trainer.module) > 1:
+            raise InputError(
+                f"{self.path.parents[1]} holds an earlier release's run, which taught the vessels to every output "
+                "channel; finish it with that release, or choose another output folder"
             )
         for name, part in trainer.stateful.items():
             part.load_state_dict(saved["state"][name])

@@ -18,7 +18,7 @@ from retina_monai.datasets.identity import identified, with_copies
 from retina_monai.datasets.labelled import Sources
 from retina_monai.errors import InputError, listing, root_cause
 from retina_monai.transforms.following import with_all_planes
-from retina_monai.transforms.planes import Item
+from retina_monai.transforms.planes import Item, as_array
 
 PLANES = ("image", "label", "fov", "weight")
 AUGMENTED = (*PLANES, "vessels", "landmarks")  # all that a worker process needs of an item
@@ -94,7 +94,7 @@ class TrainingData:
                 raise
             return str(cause) if cause.about else f"{case.image}: {cause}"
         item["case"] = identified(case, item.pop("picture").pixels)
-        return self._compact(item)
+        return self._compact(item | {"image": as_array(item["image"])})  # MONAI's own steps leave tensors
 
     def _cases(self, sources: Sources) -> list[Case]:
         return training_cases(sources)

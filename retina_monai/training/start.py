@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from retina_monai.bundle.identity import model_settings
 from retina_monai.bundle.output import WEIGHTS, OutputBundle
-from retina_monai.bundle.workflow import open_workflow, read_config
+from retina_monai.bundle.workflow import open_workflow
 from retina_monai.networks.weights import load_weights
 from retina_monai.training.data import TrainingData
 from retina_monai.training.validation import Validation
@@ -22,7 +22,8 @@ def score_start(data: TrainingData, validation: Validation, output: OutputBundle
     """Its weights alone, behind steps that they never learned with, would make any result look like a gain."""
     if not validation.score_start:
         return None
-    own, used = model_settings(read_config(output.source / "configs/inference.json")), model_settings(output.config)
+    own = model_settings(open_workflow(output.source, "inference", {}).parser["settings"])
+    used = model_settings(output.config)
     if not (changed := [key for key, value in own.items() if used.get(key) != value]):
         return None
     kept = {key: output.config[key] for key in KEPT if key in output.config}

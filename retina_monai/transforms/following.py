@@ -78,7 +78,7 @@ class _Foreign:
                     setattr(self.transform, name, values + (values[keys.index("label")],) * len(followers))
 
     def __call__(self, data: Item) -> Item | list[Item]:
-        given = data | (self._on_one_grid(data) if self.moves else {})
+        given = data | (self._on_one_grid(data) if self.moves else {"image": data["image"].astype(np.float32)})
         result = self.transform(given)
         return [self._back(one, data) for one in result] if isinstance(result, list) else self._back(result, data)
 
@@ -96,6 +96,8 @@ class _Foreign:
             name = type(self.transform).__name__
             raise InputError(f"{name} would move the image and its label apart; give it the keys image and label")
         if not self.moves:
+            if "vessels" in data:  # the anatomy's own transforms take bytes
+                planes["image"] = _as_type(planes["image"], data["image"].dtype)
             return result | planes
         for key in ("label", "weight"):
             if "vessels" in data:

@@ -146,6 +146,17 @@ def test_segments_that_would_be_misread_are_refused(root, tmp_path, painted, cau
         served(root, "a.png").save_label("a", *slicer_label(tmp_path, **painted))
 
 
+@pytest.mark.parametrize("name", ["1: Fundus", "3: OD 45.5° <red-free>?", "2: Colour/Red", "4: a\\b *"])
+def test_an_upload_keeps_the_name_that_slicer_gave_it(root, tmp_path, label, name):
+    folder, upload = served(root, "a.png"), save(tmp_path / "upload.png", RGB)
+    assert folder.add_photograph(name, upload) == folder.add_photograph(name, upload) == name
+    folder.save_label(name, label, "final")
+    assert labels_of(training_cases(root), root) == {f"{name}.png": f"labels/final/{name}.png"}
+    assert not set(folder.view(name).name) & set('<>:"/\\|?*')
+    with pytest.raises(InputError, match="is taken"):  # every patient has a series 1
+        folder.add_photograph(name, save(upload, RGB[::-1]))
+
+
 def test_an_upload_replaces_nothing_and_stays_in_the_folder(root, tmp_path, label):
     folder, upload = served(root, "a.png"), save(tmp_path / "upload.jpg", RGB)
     assert folder.photograph(folder.add_photograph("new/b", upload)) == root / "new/b.jpg"

@@ -1,5 +1,6 @@
 """The whole loop on the real server. It is one test, so that one server is started however the suite is shared out."""
 
+import json
 import subprocess
 import time
 from contextlib import contextmanager
@@ -92,7 +93,9 @@ def test_the_whole_loop(tmp_path, novice):
             assert (slicer.infer(bundle, "eye0")[1]["bundle"] == outcome["bundle"]) == outcome["served"]
             with pytest.raises(Refused, match="404"):
                 slicer.send("DELETE", f"/model/{bundle}")
+        takes_a_volume_from_slicers_dicom_module(slicer, folder)
     assert snapshot(SHIPPED) == shipped
+    assert {path.name for path in (folder / "labels/.cache").iterdir() if path.name.startswith("server")} == set()
 
     segment(folder, out=tmp_path / "after", bundle=trained)
     assert [row["input"] for row in read_rows(tmp_path / "after/results.csv")] == list(rows)
@@ -182,6 +185,22 @@ def labels_the_anatomy(slicer, folder):
         slicer.save(name, classes + VESSELS[name], segments=slicer.ask("GET", "/info/")["labels"])
         final = slicer.read("final.nii.gz", slicer.send("GET", "/datastore/label", label=name, tag="final")[1])
         assert np.array_equal(pixels(final), classes)
+
+
+def takes_a_volume_from_slicers_dicom_module(slicer, folder):
+    """Slicer opens a session for the volume, and later uploads it under its own name, which it goes on using."""
+    (photograph, vessels), name, file = phantom(20), "1: Fundus", slicer.scratch / "volume.nii.gz"
+    sitk.WriteImage(sitk.GetImageFromArray(photograph[None], isVector=True), file)
+    session = json.loads(slicer.submit("PUT", "/session/", {}, {"files": file})[1])
+    [kept] = folder.glob("labels/.cache/server-*/sessions/*/volume.nii.gz")
+    assert kept.samefile(session["session_info"]["image"])
+    slicer.submit("POST", "/infer/vessel_lite", {}, {}, image=name, session_id=session["session_id"])
+    assert json.loads(slicer.submit("PUT", "/datastore/image", {}, {"file": file}, image=name)[1]) == {"image": name}
+    assert np.array_equal(pixels(slicer.infer("vessel_lite", name)[0]), retina_monai.segment(photograph).mask)
+    slicer.save(name, vessels)
+    assert np.array_equal(pixels(sitk.ReadImage(folder / f"labels/final/{name}.nii.gz")), vessels)
+    for path in folder.rglob(f"{name}*"):
+        path.unlink()
 
 
 def test_a_missing_folder_gets_a_sentence_and_is_not_made(tmp_path):
