@@ -29,7 +29,7 @@ def find_edges(rgb: np.ndarray, middle: np.ndarray, reach: float) -> Iterator[Ed
             gap = 1 + round(SOFTNESS * len(rows))
             if len(rows) > LEAST_ROWS and (kept := _before_bar(rows, gap) or _before_strip(rows)):
                 frame, picture = rows[kept : kept + 2 * gap, :, 1].max(axis=0), rows[kept - gap - 1, :, 1]
-                is_bright = np.median(frame.astype(int) - picture) > HARSH_STEP
+                is_bright = _middle(frame.astype(int) - picture) > HARSH_STEP
                 yield Edge(axis, outwards, centre[axis] + outwards * kept, gap // 2 + 1, bool(is_bright))
 
 
@@ -52,18 +52,25 @@ def _before_bar(rows: np.ndarray, gap: int) -> int | None:
 
 def _is_bar(rows: np.ndarray, start: int, gap: int) -> bool:
     """It begins at once, unlike a shadow, and has one colour that lasts, unlike a line drawn on the retina."""
-    beyond = np.sort(rows[start:][: int(BAR_DEPTH * len(rows))], axis=1).astype(int)
-    low, colour, high = np.median(beyond[:, [SAMPLES // 4, SAMPLES // 2, -SAMPLES // 4]], axis=0)
+    beyond = np.sort(rows[start:][: int(BAR_DEPTH * len(rows)) : gap].astype(np.int32), axis=1)
+    low, colour, high = _middle(beyond[:, [SAMPLES // 4, SAMPLES // 2, -SAMPLES // 4]])
     places = [start - 5 * gap, start - gap - 1, min(start + gap, len(rows) - 1)]
-    far, near, past = np.median(abs(rows[places] - colour).max(axis=2), axis=1)
+    far, near, past = _middle(abs(rows[places] - colour).max(axis=2).T)
     return bool((high - low).max() <= MOST_SPREAD and near > LEAST_STEP and near - past > 0.7 * far)
 
 
 def _before_strip(rows: np.ndarray) -> int | None:
     """How many rows come before a harsh remnant at the image's edge, as of a caption that was cropped away."""
     start = _strip_start(rows)
-    harsh = np.flatnonzero(_share_stepping(rows[start:-1], rows[start + 1 :], HARSH_STEP) > 0.35)
-    return start + int(harsh[0]) + 1 if len(harsh) else None
+    if not (is_harsh := _share_stepping(rows[start:-1], rows[start + 1 :], HARSH_STEP) > 0.35).any():
+        return None
+    steps = is_harsh * _middle(cv2.absdiff(rows[start:-1], rows[start + 1 :]).max(axis=2).T)
+    return start + 1 + int(np.argmax(is_harsh & (steps >= steps.max() / 2)))  # a lesser step is a sharpening halo
+
+
+def _middle(values: np.ndarray) -> np.ndarray:
+    """The median along the first axis, without NumPy's overhead."""
+    return np.sort(values, axis=0)[len(values) // 2]
 
 
 def _strip_start(rows: np.ndarray) -> int:

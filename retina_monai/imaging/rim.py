@@ -53,6 +53,8 @@ def find_rim(levels: list[Level], best: Rim | None = None) -> Rim | None:
     """The longest at any of the levels, unless the `best` so far is longer."""
     for level in levels:
         for contour in level.contours:
+            if best and len(contour) <= len(best.points):
+                continue
             rim = _fit_circle(contour, level.difference)
             if rim and (best is None or len(rim.points) > len(best.points)) and _is_rim(rim):
                 best = rim
@@ -90,7 +92,7 @@ def _fit_circle(contour: np.ndarray, difference: np.ndarray) -> Rim | None:
         return np.abs(squares - circles @ terms.T) < 2 * TOLERANCE_PX * radii[:, None]
 
     votes = near(np.linalg.solve(terms[triples], squares[triples, None])[..., 0])
-    on_circle = votes[votes.sum(axis=1).argmax()]
+    on_circle = votes[votes.view(np.uint8).sum(axis=1, dtype=np.uint16).argmax()]
     for _ in range(2):
         if on_circle.sum() < 3:
             return None

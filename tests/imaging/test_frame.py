@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import retina_monai
 from retina_monai.imaging.fov import find_fov
+from retina_monai.io.photograph import read_photograph
 from tests.phantoms import dice, disc, phantom
 
 EYE, FIELD = phantom()[0], disc((400, 480), (200, 240), 190)
@@ -64,3 +65,11 @@ def test_the_remnant_of_a_caption_is_not_marked_as_vessel():
     before, after = (retina_monai.segment(image).mask for image in (clean, cropped))
     assert not after[-4:].any()
     assert after[-20:].sum() < 1.1 * before[-20:].sum() and dice(before, after) > 0.93
+
+
+def test_a_real_remnant_is_left_out_and_a_dark_line_of_one_pixel_is_not(real_data):
+    def rows(name):
+        return np.percentile(find_fov(read_photograph(real_data / name).pixels).outline[:, 1], [0, 100])
+
+    assert rows("clinic/1312_OI_f_3.jpg") == pytest.approx([0, 994], abs=2)  # its last 4 rows are the frame
+    assert rows("ARIA/train/images/529.tif") == pytest.approx([0, 576])
