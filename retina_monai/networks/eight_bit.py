@@ -63,7 +63,7 @@ class Graph:
     def conv(self, x: Bytes, layer: Any, span: Span, copies: int = 1) -> Bytes:
         counts, steps = whole_steps(torch.cat([layer.weight] * copies))
         steps = steps.flatten()
-        bias = (layer.bias.repeat(copies) / (steps * x.inputs[1])).round().int()
+        bias = (layer.bias.repeat(copies) / (steps * float(x.inputs[1]))).round().int()
         inputs = *x.inputs, counts.char(), steps, np.int8(0), *_step_and_zero(span), bias
         return Bytes(self.node("QLinearConv", *inputs, domain=RUNTIME, channels_last=1, **_placement(layer)), span)
 
