@@ -196,7 +196,8 @@ def takes_a_volume_from_slicers_dicom_module(slicer, folder):
     assert kept.samefile(session["session_info"]["image"])
     slicer.submit("POST", "/infer/vessel_lite", {}, {}, image=name, session_id=session["session_id"])
     assert json.loads(slicer.submit("PUT", "/datastore/image", {}, {"file": file}, image=name)[1]) == {"image": name}
-    assert np.array_equal(pixels(slicer.infer("vessel_lite", name)[0]), retina_monai.segment(photograph).mask)
+    mask, facts = slicer.infer("vessel_lite", name)
+    assert np.array_equal(pixels(mask), retina_monai.segment(photograph, bundle=facts["bundle"]).mask)
     slicer.save(name, vessels)
     assert np.array_equal(pixels(sitk.ReadImage(folder / f"labels/final/{name}.nii.gz")), vessels)
     for path in folder.rglob(f"{name}*"):
