@@ -18,7 +18,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from retina_monai import cores
+from retina_monai.core import threads
 from retina_monai.core.case import Case
 from retina_monai.datasets import scoring_cases
 from retina_monai.evaluation import evaluate
@@ -36,7 +36,7 @@ def drawn_scores(label: np.ndarray) -> np.ndarray:
 
 def evaluate_alone(maps: Path, dataset: Path, core_count: int) -> tuple[float, float]:
     """Peak memory in MB and CPU seconds, of a process that does nothing else."""
-    cores.usable_cores = lambda: core_count
+    threads.usable_cores = lambda: core_count
     evaluate(maps, dataset, maps / "evaluation")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return peak / 1e6, time.process_time()
@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--timed_images", type=int, default=2)
-    parser.add_argument("--cores", type=int, default=cores.usable_cores())
+    parser.add_argument("--cores", type=int, default=threads.usable_cores())
     options = parser.parse_args()
     cv2.setNumThreads(1)
     cases = scoring_cases(options.dataset)
