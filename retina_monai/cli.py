@@ -212,7 +212,6 @@ def _for_fire(words: list[str]) -> list[str]:
 
 
 def main() -> None:
-    end_soon()
     show_log()
     explain_errors()
     if sys.argv[1:] == ["--version"]:
@@ -220,5 +219,7 @@ def main() -> None:
         return
     if sys.argv[1:] and sys.argv[1] not in (*COMMANDS, "-h", "--help"):
         raise InputError(f"'{sys.argv[1]}' is not one of the commands {', '.join(COMMANDS)}")
+    if sys.argv[1:2] != ["review"]:  # which may serve all day
+        end_soon()
     summary = fire.Fire(COMMANDS, _for_fire(sys.argv[1:]), "retina-monai", serialize=str)
     sys.exit(getattr(summary, "exit_status", 0))

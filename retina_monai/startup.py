@@ -4,6 +4,7 @@ MONAI imports every optional package that is installed, mostly for parts of it t
 imported when MONAI first uses it, so all of MONAI still works in the program that called us.
 """
 
+import gc
 import importlib
 import importlib.util
 import sys
@@ -54,20 +55,27 @@ class _Deferred:
 
 def import_monai() -> None:
     """Does nothing in a program that has imported MONAI itself."""
-    with _importing, collecting_paused():
-        if "monai" in sys.modules:
-            return
-        spec: Any = importlib.util.find_spec("monai")
-        sys.modules["monai"] = monai = importlib.util.module_from_spec(spec)
-        try:
-            vars(monai)["__version__"] = importlib.import_module("monai._version").get_versions()["version"]
-            with _deferring(_import_utils()):
-                spec.loader.exec_module(monai)
-                importlib.import_module("monai.bundle")
-        except BaseException:  # as after Ctrl-C in a notebook, where the next try must start afresh
-            for name in [name for name in sys.modules if f"{name}.".startswith("monai.")]:
-                del sys.modules[name]
-            raise
+    with _importing:
+        if "monai" not in sys.modules:
+            _import_package()
+
+
+@collecting_paused()
+def _import_package() -> None:
+    spec: Any = importlib.util.find_spec("monai")
+    sys.modules["monai"] = monai = importlib.util.module_from_spec(spec)
+    try:
+        vars(monai)["__version__"] = importlib.import_module("monai._version").get_versions()["version"]
+        with _deferring(_import_utils()):
+            spec.loader.exec_module(monai)
+            importlib.import_module("monai.bundle")
+    except BaseException:  # as after Ctrl-C in a notebook, where the next try must start afresh
+        for name in [name for name in sys.modules if f"{name}.".startswith("monai.")]:
+            del sys.modules[name]
+        raise
+    if not gc.get_freeze_count():  # what the caller's program froze must stay so
+        gc.freeze()
+        gc.unfreeze()  # to the oldest generation at once, and not by way of two collections
 
 
 def _import_utils() -> Any:

@@ -23,8 +23,5 @@ def collecting_paused() -> Iterator[None]:
     finally:
         if _ends_soon.is_set():
             gc.freeze()
-        elif was_collecting and not gc.get_freeze_count():  # what the caller's program froze must stay so
-            gc.freeze()
-            gc.unfreeze()  # to the oldest generation at once, and not by way of two collections
         if was_collecting:
             gc.enable()
