@@ -43,6 +43,6 @@ def test_the_fit_finds_the_chance_that_a_copy_is_right_and_its_cause():
 
 def test_examples_are_repeatable_and_labelled_by_what_moved(real_data):
     source = Examples(real_data)
-    good, *damaged = source.measured(0)
+    good, *damaged = source.damaged(0)
     assert good.moved == 0 < min(example.moved for example in damaged)
     assert all(np.array_equal(a.pixels, b.pixels) for a, b in zip(source.copies(0), source.copies(0), strict=True))

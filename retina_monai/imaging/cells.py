@@ -1,7 +1,6 @@
 """The field as a grid of cells, each with its colour and its detail at four sizes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -29,39 +28,30 @@ class Cells:
     """Maps with a pixel for each cell."""
 
     share: np.ndarray  # that is in the field
+    is_in: np.ndarray
     colour: np.ndarray
+    brightness: np.ndarray
     octaves: list[Octave]  # the finest first
+    skews: list[np.ndarray]  # of the two middle octaves: negative where the detail is dark on bright
     greyness: np.ndarray  # how far the red follows the green: a vessel darkens mostly the green, a shadow both alike
 
     @classmethod
     def of(cls, view: View) -> "Cells":
         inner, columns = cv2.resize(view.inner, view.rgb.shape[1::-1]), view.inner.shape[1] // CELL_PX
-        share = by_cell(inner.astype(np.float32), columns)
+        share = _by_cell(inner.astype(np.float32), columns)
         colour = _colours(view.rgb, inner, share)
-        plane, octaves = _without_rim(view.grey, view.inner, cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)), []
+        brightness = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+        plane, octaves = _without_rim(view.grey, view.inner, brightness), []
         for _ in range(OCTAVES):
             detail, plane = _split(plane)
             octaves.append(_octave(detail, columns))
         red, green, _ = cv2.split(_split(_without_rim(view.rgb, inner, colour))[0])
-        greyness = by_cell(red * green, columns) / (by_cell(green * green, columns) + FAINTEST)
-        return cls(share, colour, octaves, greyness.clip(0, 1.2))
-
-    @cached_property
-    def is_in(self) -> np.ndarray:
-        return self.share >= LEAST_SHARE
-
-    @cached_property
-    def brightness(self) -> np.ndarray:
-        return cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
-
-    def skew(self, octave: int) -> np.ndarray:
-        """Negative where the detail is dark on bright."""
-        detail, columns = self.octaves[octave].detail, self.share.shape[1]
-        square = detail * detail
-        return by_cell(square * detail, columns) / (by_cell(square, columns) + FAINTEST) ** 1.5
+        greyness = _by_cell(red * green, columns) / (_by_cell(green * green, columns) + FAINTEST)
+        skews = [_skew(octave.detail, columns) for octave in octaves[1:3]]
+        return cls(share, share >= LEAST_SHARE, colour, brightness, octaves, skews, greyness.clip(0, 1.2))
 
 
-def by_cell(image: np.ndarray, columns: int) -> np.ndarray:
+def _by_cell(image: np.ndarray, columns: int) -> np.ndarray:
     """Each cell's mean. Averaging is fast only over blocks of 2x2."""
     while image.shape[1] > columns:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -70,7 +60,7 @@ def by_cell(image: np.ndarray, columns: int) -> np.ndarray:
 
 def _colours(rgb: np.ndarray, inner: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Cells outside the field take the colour of the nearest."""
-    sums = by_cell(cv2.copyTo(rgb, inner, np.zeros_like(rgb)).astype(np.float32), share.shape[1])
+    sums = _by_cell(cv2.copyTo(rgb, inner, np.zeros_like(rgb)).astype(np.float32), share.shape[1])
     weighted = np.dstack([sums, share])
     spread = weighted + 0.05 * cv2.GaussianBlur(weighted, None, 2) + 1e-5 * np.float32(cv2.mean(weighted))
     return spread[..., :3] / (spread[..., 3:] + 1e-12)
@@ -91,6 +81,11 @@ def _split(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _octave(detail: np.ndarray, columns: int) -> Octave:
     dx, dy = cv2.Sobel(detail, -1, 1, 0, ksize=1), cv2.Sobel(detail, -1, 0, 1, ksize=1)
-    xy = by_cell(dx * dy, columns)
-    xx, yy = (by_cell(np.square(slope, out=slope), columns) for slope in (dx, dy))
+    xy = _by_cell(dx * dy, columns)
+    xx, yy = (_by_cell(np.square(slope, out=slope), columns) for slope in (dx, dy))
     return Octave(detail, xx + yy + FAINTEST, np.dstack([xx - yy, 2 * xy]), cv2.magnitude(xx - yy, 2 * xy) + FAINTEST)
+
+
+def _skew(detail: np.ndarray, columns: int) -> np.ndarray:
+    square = detail * detail
+    return _by_cell(square * detail, columns) / (_by_cell(square, columns) + FAINTEST) ** 1.5

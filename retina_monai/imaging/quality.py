@@ -56,7 +56,7 @@ def usable_area(view: View, cells: Cells) -> float:
     octave, brightness = cells.octaves[2], cells.brightness
     energy = octave.lines - NOISE_COHERENCE * octave.energy
     has_line = (energy > LEAST_ENERGY) & (energy * (brightness + 4) ** 2 > LEAST_SQUARED_LEVELS)
-    lines = (has_line & (cells.skew(2) < MOST_SKEW) & (cells.share == 1)).view(np.uint8)
+    lines = (has_line & (cells.skews[1] < MOST_SKEW) & (cells.share == 1)).view(np.uint8)
     lines = lines & (cv2.boxFilter(lines, -1, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT) >= LEAST_CELLS)
     return lit_area(view, cells, cv2.dilate(lines, NEARBY) > 0)
 

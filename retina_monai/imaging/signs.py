@@ -26,8 +26,8 @@ def read_signs(rgb: np.ndarray, view: View, cells: Cells) -> Signs:
     places = np.argwhere(cells.is_in)[:, ::-1]
     from_middle = np.hypot(*(places - places.mean(axis=0)).T) * 2 * CELL_PX / DIAMETER_PX
     table = np.column_stack([np.dstack(_maps(cells))[cells.is_in], from_middle.astype(np.float32)])
-    strength = np.prod([octave.lines[cells.is_in] for octave in cells.octaves[:3]], axis=0)
-    large_vessels = table[np.argsort(-strength)[: 1 + len(table) // 8]]
+    dark_lines = np.prod([octave.lines for octave in cells.octaves[:3]], axis=0) * (cells.skews[0] < 0)
+    large_vessels = table[np.argsort(-dark_lines[cells.is_in], kind="stable")[: 1 + len(table) // 8]]
 
     fov, colours = view.geometry.fov, cells.colour[cells.is_in]
     resolution = min(fov.diameter / float(np.sqrt(fov.factors.prod())), FULL_SIZE_PX)
@@ -36,7 +36,7 @@ def read_signs(rgb: np.ndarray, view: View, cells: Cells) -> Signs:
         *_blocks(rgb, view.geometry.points_to_file((places + 0.5) * CELL_PX), min(1, FULL_SIZE_PX / fov.diameter)),
         min(1, np.abs(colours - colours[:, 1:2]).mean() / 2),  # 0 for a grey picture
         np.clip(blue - red, 0, 0.5),  # colours count only beyond those of ordinary cameras
-        np.clip(red - green, 1.5, 3),
+        red - green >= 3,  # next to no green
         np.log(resolution),
         view.share_seen,
         usable_area(view, cells),
@@ -54,8 +54,7 @@ def _maps(cells: Cells) -> list[np.ndarray]:
         fine - middle,
         middle - coarse,
         *(octave.lines / octave.energy for octave in octaves),
-        cells.skew(1),
-        cells.skew(2),
+        *cells.skews,
         np.log(octaves[0].energy / octaves[1].energy),  # noise
         cv2.magnitude(*cv2.split(direction)) / energy,  # lines parallel to their neighbours, as eyelashes are
         cv2.dilate(fine, np.ones((5, 5), np.uint8)),  # the clearest line nearby

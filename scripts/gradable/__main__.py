@@ -20,13 +20,14 @@ from scripts.gradable.fitting import fit
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=300, help="each damages one photograph in seven ways")
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--rounds", type=int, default=250, help="each damages one photograph in seven ways")
+    parser.add_argument("--steps", type=int, default=5000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     source, examples = Examples(arguments.data), []
     for number in progress_bar("Rounds", range(arguments.rounds)):
-        examples += source.measured(number) + source.good(number) + source.others(number)
+        examples += source.damaged(number) + source.good(number) + source.diseased(number) + source.others(number)
+        examples += source.lashed(number) if number % 3 == 0 else []
     np.savez(arguments.out, **fit(examples, arguments.steps))
 
 

@@ -12,9 +12,9 @@ from retina_monai.imaging.camera import log_uniform
 from retina_monai.imaging.fov import find_fov
 from retina_monai.io.photograph import read_photograph
 from scripts.gradable import painting as paint
-from scripts.gradable.damage import DAMAGE, Damage
+from scripts.gradable.damage import DAMAGE, LASHES, Damage, cataract, veil
 from scripts.gradable.others import OTHERS
-from scripts.gradable.variety import another_camera, another_photograph
+from scripts.gradable.variety import another_camera, another_photograph, diseased
 
 MOST_PX = 1150
 GOOD = "good"
@@ -78,6 +78,9 @@ class Sitting:
             pixels = self._spoilt(pixels, damage)
         return self._framed(pixels, "+".join(d.apply.__name__ for d in chosen), *(d.cause for d in chosen))
 
+    def lashed(self) -> Copy:
+        return self._framed(self._spoilt(self.rgb, LASHES), "lashes", LASHES.cause)
+
     def _spoilt(self, pixels: np.ndarray, damage: Damage) -> np.ndarray:
         random, pixels = self.random, damage.apply(pixels, self.random)
         if not damage.is_optical:
@@ -94,10 +97,15 @@ class Sitting:
 
 
 def other_picture(original: Original, random: RandomState) -> Copy:
-    cause = str(random.choice(list(OTHERS), p=[0.4, 0.1, 0.07, 0.43]))
-    pixels = OTHERS[cause](original.rgb, random)
-    if cause == "wide field" and random.rand() < 0.7:
-        pixels = another_camera(pixels, random)
-    if cause != "not a retina" or random.rand() < 0.6:
+    kind = str(random.choice(list(OTHERS), p=[0.45, 0.1, 0.07, 0.38]))
+    pixels, causes = OTHERS[kind](original.rgb, random), [kind]
+    if kind == "wide field":  # such eyes are ill, and their photographs poor, as often as others
+        pixels = diseased(pixels, random) if random.rand() < 0.35 else pixels
+        pixels = another_camera(pixels, random) if random.rand() < 0.7 else pixels
+        if random.rand() < 0.35:
+            damage, cause = (cataract, "hazy") if random.rand() < 0.5 else (veil, "hidden")
+            pixels, causes = damage(pixels, random), [kind, cause]
+        pixels = paint.jpeg(pixels, random.uniform(65, 95)) if random.rand() < 0.5 else pixels
+    if kind != "not a retina" or random.rand() < 0.6:
         pixels = paint.within(pixels, paint.circle(len(pixels)))
-    return Copy(pixels, cause, (cause,))
+    return Copy(pixels, kind, tuple(causes))

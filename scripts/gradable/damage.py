@@ -208,6 +208,7 @@ class Damage(NamedTuple):
     is_optical: bool = True  # it happens before the camera's rim and sensor
 
 
+LASHES = Damage(lashes, "hidden", 3)
 DAMAGE = [
     Damage(gaussian_blur, "blurred", 6),
     Damage(defocus, "blurred", 1),
@@ -231,7 +232,7 @@ DAMAGE = [
     Damage(shadow, "hidden", 3),
     Damage(blackout, "hidden", 1.2, False),
     Damage(veil, "hidden", 2),
-    Damage(lashes, "hidden", 3),
+    LASHES,
     Damage(dust, "hidden", 0.5),
     Damage(marks, "hidden", 0.4, False),
     Damage(one_channel, "one channel", 4, False),

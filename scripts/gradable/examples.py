@@ -1,6 +1,7 @@
 """What the judgement learns from. Each batch of examples depends only on its number."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from numpy.random import RandomState
 import retina_monai
 from retina_monai.core.field import FieldOfView
 from retina_monai.datasets import find_cases, training_cases
+from retina_monai.errors import InputError
 from retina_monai.imaging.cells import Cells
 from retina_monai.imaging.signs import Signs, read_signs
 from retina_monai.imaging.view import View
 from scripts.gradable.copies import Copy, Original, Sitting, other_picture
 from scripts.gradable.movement import Measured
+from scripts.gradable.variety import with_plaques
 
 DAMAGED_COPIES = 7
 
@@ -46,25 +49,47 @@ class Examples:
         sitting = Sitting(*self.draw(number))
         return [sitting.good(), *(sitting.damaged() for _ in range(DAMAGED_COPIES))]
 
-    def measured(self, number: int) -> list[Example]:
-        copies = self.copies(number)
-        results = [retina_monai.segment(copy.pixels, fov_diameter_px=copy.fov_diameter_px) for copy in copies]
-        good, *_ = found = [Measured.of(result) for result in results]
-        if not good.width:
-            return []
-        rows = zip(copies, results, found, strict=True)
-        return [one for copy, result, own in rows for one in _example(copy, result.field, own.moved_from(good))]
+    def damaged(self, number: int) -> list[Example]:
+        return _segmented(self.copies(number))
+
+    def lashed(self, number: int) -> list[Example]:
+        """Eyelashes look much like vessels, so they need more examples than other damage."""
+        sitting = Sitting(*self.draw(20_000 + number))
+        return _segmented([sitting.good(), *(sitting.lashed() for _ in range(3))])
+
+    def diseased(self, number: int) -> list[Example]:
+        original, random = self.draw(25_000 + number)
+        return _unsegmented([Sitting(replace(original, rgb=with_plaques(original.rgb, random)), random).good()], 0)
 
     def good(self, number: int) -> list[Example]:
         """These and the others need no segmenting, so they can be many."""
         original, random = self.draw(10_000 + number)
         copies = [Sitting(original, random).good() for _ in range(3)]
-        return [one for copy in copies for one in _example(copy, copy.field(), 0)]
+        return _unsegmented(copies, 0)
 
     def others(self, number: int) -> list[Example]:
         original, random = self.draw(15_000 + number)
-        copies = [other_picture(original, random) for _ in range(2)]
-        return [one for copy in copies for one in _example(copy, copy.field(), np.inf)]
+        copies = [other_picture(original, random) for _ in range(3)]
+        return _unsegmented(copies, np.inf)
+
+
+def _segmented(copies: list[Copy]) -> list[Example]:
+    """The first is the good one."""
+    found = []
+    for copy in copies:
+        with suppress(InputError):  # a photograph that is refused needs no judging
+            found.append((copy, Measured(retina_monai.segment(copy.pixels, fov_diameter_px=copy.fov_diameter_px))))
+    if not found or found[0][0] is not copies[0] or not (good := found[0][1]).width:
+        return []
+    return [one for copy, own in found for one in _example(copy, own.result.field, own.moved_from(good))]
+
+
+def _unsegmented(copies: list[Copy], moved: float) -> list[Example]:
+    examples = []
+    for copy in copies:
+        with suppress(InputError):
+            examples += _example(copy, copy.field(), moved)
+    return examples
 
 
 def _example(copy: Copy, field: FieldOfView, moved: float) -> list[Example]:

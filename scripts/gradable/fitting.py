@@ -11,7 +11,7 @@ from retina_monai.imaging.signs import Signs
 from scripts.gradable.examples import Example
 
 VERDICTS = ("gradable", *CAUSES)
-NETWORKS, CELL_WIDTH, LOOK_WIDTH, WHOLE_WIDTH = 3, 24, 24, 48
+NETWORKS, CELL_WIDTH, LOOK_WIDTH, WHOLE_WIDTH = 4, 24, 24, 48
 BATCH, CELLS = 32, 64
 JITTER = 0.15  # deviations by which a photograph's signs are moved at random, as another camera would
 MOST_MOVED, SOFTNESS = 0.12, 0.02

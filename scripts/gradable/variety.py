@@ -39,6 +39,18 @@ def diseased(rgb: np.ndarray, random: RandomState) -> np.ndarray:
     return rgb
 
 
+def with_plaques(rgb: np.ndarray, random: RandomState) -> np.ndarray:
+    """Hard exudates at their worst: rings and plaques of yellow or white that cover the vessels."""
+    shape = (384, 384)
+    height = smooth_noise(random, shape, random.uniform(14, 40)) + random.uniform(0.3, 0.8) * smooth_noise(
+        random, shape, 3
+    )
+    height -= 1.5 * paint.resized(np.hypot(paint.X, paint.Y), 384, cv2.INTER_LINEAR) ** 2
+    cover = ((height - np.quantile(height, random.uniform(0.92, 0.99))) * random.uniform(1, 4)).clip(0, 0.9)
+    colour = np.minimum(paint.usual_colour(rgb) * [1.3, random.uniform(1.5, 2.6), log_uniform(random, 0.7, 3)], 250)
+    return paint.mixed(rgb, colour, cv2.GaussianBlur(cover, None, random.uniform(0.3, 1.2)))
+
+
 def another_camera(rgb: np.ndarray, random: RandomState) -> np.ndarray:
     if random.rand() < 0.5:  # uneven light, and a tinted periphery
         rgb = paint.lit(rgb, np.exp(random.uniform(0, 0.2) * smooth_noise(random, paint.X.shape, 40)))

@@ -131,7 +131,7 @@ def test_noise_and_dust_do_not_make_a_shadow_usable():
         (np.full_like(SAMPLE, 120), "no_retina"),
         (SAMPLE[..., ::-1], "unsupported"),
         (255 - SAMPLE[..., 1:2], "unsupported"),
-        (cv2.resize(skimage.data.astronaut(), (900, 900)), "unsupported"),
+        (cv2.resize(skimage.data.astronaut(), (900, 900)), "no_retina"),
         (cv2.resize(skimage.data.coins(), (900, 900))[..., None], "no_retina"),
     ],
     ids=["black", "blank", "bgr", "angiogram", "portrait", "coins"],
