@@ -26,7 +26,12 @@ def probabilities(threshold: float) -> np.ndarray:
 def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.ndarray:
     """Under a Gaussian of `sigma` pixels of the photograph, less the share that a working pixel already covers."""
     across, down = sigma * np.sqrt(np.maximum(enlargement**2 - 1, 0))
-    return cv2.GaussianBlur(scores, None, max(across, 0.1), sigmaY=max(down, 0.1)) if across or down else scores
+    if not (across or down):
+        return scores
+    # Without a floor, a sure background would eat into the vessels. What lies on the floor keeps its own score.
+    floor = FIRST_VESSEL_LEVEL - 2 * LEVELS_PER_LOGIT
+    blurred = cv2.GaussianBlur(cv2.max(scores, floor), None, max(across, 0.1), sigmaY=max(down, 0.1))
+    return cv2.copyTo(scores, (blurred <= floor).view(np.uint8), blurred)
 
 
 def without_specks(scores: np.ndarray, smallest: int) -> np.ndarray:

@@ -22,10 +22,13 @@ class CropFieldOfView(Transform):
 
     Args:
         fov_diameter_px: the field's diameter in the image's own pixels, for a crop that does not show it.
+        slack: the share by which a smaller field may stay short of `working_diameter`. Enlarging adds only time.
     """
 
-    def __init__(self, *, working_diameter: float = 1024, fov_diameter_px: float | None = None) -> None:
-        self.working_diameter = working_diameter
+    def __init__(
+        self, *, working_diameter: float = 1024, fov_diameter_px: float | None = None, slack: float = 0
+    ) -> None:
+        self.working_diameter, self.slack = working_diameter, slack
         self.fov_diameter_px = fov_diameter_px
 
     def locate(self, image: NdarrayOrTensor, stated_aspect: float | None = None) -> Geometry:
@@ -33,7 +36,8 @@ class CropFieldOfView(Transform):
         fov = find_fov(rgb, stated_aspect)
         if self.fov_diameter_px is not None:
             fov = replace(fov, diameter=positive_number("fov_diameter_px", self.fov_diameter_px), is_scale_known=True)
-        return Geometry.around(fov, rgb.shape, self.working_diameter)
+        least = (1 - self.slack) * self.working_diameter
+        return Geometry.around(fov, rgb.shape, min(max(fov.diameter, least), self.working_diameter))
 
     def __call__(self, data: NdarrayOrTensor) -> NdarrayOrTensor:
         return map_planes(self.locate(data).to_working, data)
@@ -42,12 +46,14 @@ class CropFieldOfView(Transform):
 class FindFieldOfViewd(MapTransform):
     """Add the `geometry` that `CropFieldOfViewd` and `RestoreMaskd` follow. An item may give `fov_diameter_px`."""
 
-    def __init__(self, keys: KeysCollection = "image", *, working_diameter: float = 1024) -> None:
+    def __init__(self, keys: KeysCollection = "image", *, working_diameter: float = 1024, slack: float = 0) -> None:
         super().__init__(keys)
-        self.working_diameter = working_diameter
+        self.working_diameter, self.slack = working_diameter, slack
 
     def __call__(self, data: Item) -> Item:
-        crop = CropFieldOfView(working_diameter=self.working_diameter, fov_diameter_px=data.get("fov_diameter_px"))
+        crop = CropFieldOfView(
+            working_diameter=self.working_diameter, slack=self.slack, fov_diameter_px=data.get("fov_diameter_px")
+        )
         stated_aspect = data["picture"].aspect if "picture" in data else None
         return {**data, "geometry": crop.locate(data[self.first_key(data)], stated_aspect)}
 

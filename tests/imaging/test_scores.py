@@ -21,8 +21,16 @@ def test_a_speck_leaves_no_ring_when_it_is_enlarged():
 
 
 def test_scores_are_smoothed_only_along_an_axis_that_was_enlarged():
-    scores = np.pad(np.full((1, 1), 255, np.uint8), 6)
+    scores = np.pad(np.full((1, 1), 255, np.uint8), 9)
     assert np.array_equal(smoothed(scores, np.array([0.3, 1]), 1), scores)
     rows, columns = smoothed(scores, np.array([2, 0.8]), 1).nonzero()
-    assert set(rows) == {6}
+    assert set(rows) == {9}
     assert len(columns) > 5
+
+
+def test_smoothing_keeps_a_vessel_however_sure_the_background_is():
+    scores = np.zeros((20, 30), np.uint8)
+    scores[:, 13:17] = FIRST_VESSEL_LEVEL + 30
+    smooth = smoothed(scores, np.array([1.6, 1.6]), 1.3)
+    assert np.array_equal(smooth >= FIRST_VESSEL_LEVEL, scores > 0)
+    assert not smooth[:, :6].any()

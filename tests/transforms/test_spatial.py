@@ -63,3 +63,9 @@ def test_what_is_no_vessel_leaves_the_label_counts_more_and_draws_patches(item, 
     assert (item["weight"] == 5).sum() == pytest.approx(400 * item["geometry"].scale.prod(), rel=0.15)
     cut = transforms.RandPatchd(size=64, landmark_share=1).set_random_state(0)
     assert all(cut(item)["weight"].max() == 5 for _ in range(20))
+
+
+@pytest.mark.parametrize(("working_diameter", "side"), [(300, 300), (400, 380), (600, 540)])
+def test_with_slack_a_small_field_is_enlarged_less_or_not_at_all(working_diameter, side):
+    crop = transforms.CropFieldOfView(working_diameter=working_diameter, slack=0.1)
+    assert crop(transforms.LoadPhotograph()(phantom()[0])).shape == pytest.approx((3, side, side), abs=4)
