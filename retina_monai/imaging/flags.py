@@ -13,6 +13,7 @@ from retina_monai.imaging.view import View
 
 LEAST_GRADABLE = 0.5
 LEAST_LIT = 2 / 3
+GREY_DOUBT = 8  # divides a grey picture's odds, as some cameras' red passes for the green of others
 LEAST_DENSITY = 0.01
 WIDEST_FIELD_MM = 21  # about 70 degrees
 NO_RIM = {"no_rim": "no round rim was found, as in a crop or a wide-field image, so the scale is a guess"}
@@ -29,13 +30,16 @@ def assess(rgb: np.ndarray, fov: FieldOfView, exposure_factor: float = 1) -> Fin
 
 
 def _judged(rgb: np.ndarray, view: View, cells: Cells) -> Judgement:
-    """The learned judgement, but for what is certain."""
+    """The learned judgement, unless more is known."""
     if not cells.is_in.any() or np.ptp(cells.brightness[cells.is_in]) < 1:  # a mere sliver, or blank
         return Judgement(0.0, "not a retina")
-    judgement = judge(read_signs(rgb, view, cells))
-    if judgement.gradable >= LEAST_GRADABLE and lit_area(view, cells) < LEAST_LIT:
+    gradable, cause = judge(read_signs(rgb, view, cells))
+    if gradable >= LEAST_GRADABLE and lit_area(view, cells) < LEAST_LIT:
         return Judgement(0.0, "hidden")
-    return judgement
+    if np.ptp(cells.colour[cells.is_in], axis=1).mean() < 1:
+        cause = "one channel" if gradable >= LEAST_GRADABLE else cause
+        gradable /= gradable + GREY_DOUBT * (1 - gradable)
+    return Judgement(gradable, cause)
 
 
 def ungradable(cause: str, gradable: float = 0.0, words: str = "") -> Findings:

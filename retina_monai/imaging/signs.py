@@ -30,7 +30,7 @@ def read_signs(rgb: np.ndarray, view: View, cells: Cells) -> Signs:
     large_vessels = table[np.argsort(-dark_lines[cells.is_in], kind="stable")[: 1 + len(table) // 8]]
 
     fov, colours = view.geometry.fov, cells.colour[cells.is_in]
-    resolution = min(fov.diameter / float(np.sqrt(fov.factors.prod())), FULL_SIZE_PX)
+    resolution = min(fov.diameter / float(fov.factors.max()), FULL_SIZE_PX)  # along an oval's short axis
     red, green, blue = np.log(colours.mean(axis=0) + 4)
     whole = [
         *_blocks(rgb, view.geometry.points_to_file((places + 0.5) * CELL_PX), min(1, FULL_SIZE_PX / fov.diameter)),

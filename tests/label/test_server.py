@@ -115,6 +115,7 @@ def lists_everything(slicer):
 
 def offers_each_in_turn(slicer, upright):
     facts = {name: slicer.infer("novice", name)[1] for name in FILES}
+    assert all((one["gradable"] < 0.5) == bool(one["ungradable_cause"]) for one in facts.values())
     if doubts := {name: one["uncertainty"] for name, one in facts.items() if not one["flags"]}:
         first = slicer.ask("POST", "/activelearning/least_sure", {"model": "novice", "max_seconds": 200})
         assert doubts[first["id"]] == max(doubts.values())
