@@ -77,7 +77,11 @@ def _blocks(rgb: np.ndarray, centres: np.ndarray, weight: float) -> list[float]:
     corners = centres[np.linspace(0, len(centres) - 1, PATCHES).astype(int)] - PATCH_PX / 2
     corners = corners.clip(0, np.subtract(rgb.shape[1::-1], PATCH_PX + 1)).astype(int) // BLOCK_PX * BLOCK_PX
     patches = np.stack([rgb[y : y + PATCH_PX + 1, x : x + PATCH_PX + 1] for x, y in corners.tolist()])
-    grey = cv2.cvtColor(np.vstack(patches), cv2.COLOR_RGB2GRAY).reshape(patches.shape[:3]).astype(np.float32)
+    grey = (
+        cv2.cvtColor(patches.reshape(-1, PATCH_PX + 1, 3), cv2.COLOR_RGB2GRAY)
+        .reshape(patches.shape[:3])
+        .astype(np.float32)
+    )
     steps = np.abs([np.diff(way[..., :-1], axis=1) for way in (grey, grey.swapaxes(1, 2))])
     by_phase = np.sort(steps.mean(axis=1).reshape(2, -1, BLOCK_PX, PATCH_PX).mean(axis=(1, 3)))
     usual, most, brightness = by_phase[:, :-1].mean(), by_phase[:, -1].mean(), grey.mean() + 4

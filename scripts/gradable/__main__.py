@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from retina_monai.core.threads import progress_bar
-from retina_monai.imaging.gradability import WEIGHTS
+from retina_monai.imaging.gradability import WEIGHTS, Weights
 from scripts.gradable.examples import Examples
 from scripts.gradable.fitting import fit
 
@@ -28,7 +28,8 @@ def main() -> None:
     for number in progress_bar("Rounds", range(arguments.rounds)):
         examples += source.damaged(number) + source.good(number) + source.diseased(number) + source.others(number)
         examples += source.lashed(number) if number % 3 == 0 else []
-    np.savez(arguments.out, **fit(examples, arguments.steps))
+    weights: Weights = fit(examples, arguments.steps)
+    np.savez(arguments.out, **weights)
 
 
 if __name__ == "__main__":
