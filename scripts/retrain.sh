@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Trains a shipped bundle from scratch, as its shipped weights were:  retrain.sh BUNDLE DATA OUT [--override value]...
-# DATA holds CHASE_DB1, HRF, FIVES, STARE, IOSTAR and ARIA, and for anatomy the table anatomy.csv with the files that
-# it lists (see docs/anatomy.md). To ship the result, copy OUT/models into the bundle.
+# DATA holds CHASE_DB1, HRF, FIVES, STARE, IOSTAR and ARIA, and for vessel_lite and anatomy the table anatomy.csv with
+# the files that it lists (see docs/anatomy.md). To ship the result, copy OUT/models into the bundle.
 set -euo pipefail
 bundle=$1 data=$(cd "$2" && pwd) out=$3
 shift 3
 configs=$(cd "$(dirname "$0")/../bundles/$bundle/configs" && pwd)
-train() { "${PYTHON:-$configs/../../../.venv/bin/python}" -m monai.bundle run training "$@"; }
+run() { "${PYTHON:-$configs/../../../.venv/bin/python}" -m monai.bundle run "$@"; }
+train() { run training "$@"; }
 mkdir -p "$out/training"
 
 if [ "$bundle" = anatomy ]; then
@@ -44,5 +45,24 @@ learn="'$chase','$data/HRF','$data/HRF','$data/FIVES/test'"
 choose="['$data/STARE','$data/IOSTAR','$data/ARIA']"
 [ "$bundle" = vessel_lite ] || choose=$data/STARE # the papers' networks are slow to validate
 
-train --config_file "['$configs/train.json','$configs/recipe_scratch.json']" \
-  --dataset_dir "[$learn]" --validation_dir "$choose" --output_dir "$out" "$@"
+first=$out
+[ "$bundle" != vessel_lite ] || first=$out/training/round1
+[ -n "${FIRST_ROUND:-}" ] || train --config_file "['$configs/train.json','$configs/recipe_scratch.json']" \
+  --dataset_dir "[$learn]" --validation_dir "$choose" --output_dir "$first" "$@"
+[ "$bundle" = vessel_lite ] || exit 0
+
+# The first round labels IDRiD's diabetic eyes, from four mirrored views. The second learns from those too, less
+# what was marked inside a lesion. FIRST_ROUND may name a bundle that is already trained.
+first=${FIRST_ROUND:-$first} diabetic=$out/training/diabetic.csv taught=$out/training/taught.csv
+awk -F, -v data="$data" -v diabetic="$diabetic" -v taught="$taught" '
+  NR == 1 { for (n = 1; n <= NF; n++) column[$n] = n; print "path" >diabetic; print "path,label,not_vessel,subject" >taught }
+  $column["split"] == "train" && $column["lesions"] {
+    image = name = $column["image"]; gsub(/.*\/|\..*/, "", name)
+    printf "\"%s/%s\"\n", data, image >diabetic
+    printf "\"%s/%s\",labels/%s_vessels.png,\"%s/%s\",%s\n", data, image, name, data, $column["lesions"], name >taught
+  }' "$data/anatomy.csv"
+mirrored="{'_target_':'retina_monai.inferers.MirrorInferer','inferer':'@inferer','views':[[],[2],[3],[2,3]]}"
+run inference --config_file "$first/configs/inference.json" --segmenter::inferer "$mirrored" \
+  --dataset_dir "$diabetic" --output_dir "$out/training/labels"
+train --config_file "['$first/configs/train.json','$configs/recipe_self_training.json']" \
+  --dataset_dir "[$learn,$learn,$learn,'$taught']" --validation_dir "$choose" --output_dir "$out" "$@"

@@ -79,7 +79,7 @@ def test_measuring_a_results_arrays_gives_its_own_measurements(result, options):
     values = retina_monai.measure_vessels(found.mask, fov=found.fov, um_per_px=found.um_per_px).values
     assert values["length_fov"] > 1 and values.items() <= found.measure().values.items()
     assert type(found.fov.sum()) is np.int64 and type(found.mask & found.fov) is np.ndarray
-    assert found.fov[::2, ::2].diameter is None
+    assert found.fov[::2, ::2].field is None
 
 
 def test_a_cohort_gives_the_commands_table_with_numbers_as_numbers(photograph, tmp_path):

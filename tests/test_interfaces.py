@@ -41,7 +41,10 @@ def test_the_fast_path_gives_pytorchs_mask(bundle, tmp_path):
         options = {"exported": engine == "onnxruntime", "device": "cpu", "output_dir": tmp_path / engine}
         run_config(SHIPPED / bundle, "inference", {"dataset_dir": photograph, **options})
         assert json.loads((tmp_path / engine / "run.json").read_text())["engine"] == engine
-    assert dice(*(load_mask(tmp_path / engine / "eye_vessels.png") for engine in ("onnxruntime", "pytorch"))) > 0.999
+    same = dice(*(load_mask(tmp_path / engine / "eye_vessels.png") for engine in ("onnxruntime", "pytorch")))
+    precision = json.loads((tmp_path / "onnxruntime/run.json").read_text())["precision"]
+    assert precision == ("int8" if bundle == "vessel_lite" else "float32")
+    assert same > {"float32": 0.999, "int8": 0.995}[precision]
 
 
 @pytest.mark.parametrize("bundle", vessel_bundles())

@@ -34,7 +34,7 @@ def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.nd
     return cv2.copyTo(scores, (blurred <= floor).view(np.uint8), blurred)
 
 
-def without_specks(scores: np.ndarray, smallest: int) -> np.ndarray:
+def without_specks(scores: np.ndarray, smallest: float) -> np.ndarray:
     """With each detached piece of fewer than `smallest` pixels brought under the threshold."""
     if not smallest:
         return scores

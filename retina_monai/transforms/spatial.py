@@ -73,11 +73,12 @@ class RestoreMaskd(MapTransform):
 
     Args:
         smoothing: for a photograph that was enlarged, in its own pixels. What is finer than those is noise.
-        smallest_piece: detached pieces with fewer pixels, at the working scale, are dropped.
+        smallest_piece: a detached piece is dropped if it has less area than a square whose side is this share of the
+            field's diameter.
     """
 
     def __init__(
-        self, keys: KeysCollection = "pred", *, threshold: float = 0.5, smoothing: float = 0, smallest_piece: int = 0
+        self, keys: KeysCollection = "pred", *, threshold: float = 0.5, smoothing: float = 0, smallest_piece: float = 0
     ) -> None:
         super().__init__(keys)
         if not isinstance(threshold, float) or not 0.001 <= threshold <= 0.999:
@@ -90,6 +91,7 @@ class RestoreMaskd(MapTransform):
         for key in self.key_iterator(item):
             logits = finite_logits(vessel_logits(item[key]))[0]
             scores = smoothed(quantise(logits, self.threshold), item["geometry"].scale, self.smoothing)
-            item["scores"] = item["geometry"].restore(without_specks(scores, self.smallest_piece))
+            side = self.smallest_piece * item["geometry"].working_field().diameter
+            item["scores"] = item["geometry"].restore(without_specks(scores, side**2))
             item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]
         return item

@@ -208,7 +208,7 @@ def test_the_card_keeps_its_links_and_pictures(editable, tmp_path):
         ("configs/metadata.json", {"data_source": r"From \\nas\eyes"}, "local path .*nas"),
         ("docs/README.md", "Trained on ~/scans", "README.md holds the local path ~/scans"),
         ("docs/README.md", "It fails on Lovelace_1.png.", "training photograph Lovelace_1.png"),
-        ("configs/metadata.json", {"version": "0.2.0"}, "no entry for version 0.2.0"),
+        ("configs/metadata.json", {"version": "9.9.0"}, "no entry for version 9.9.0"),
         ("configs/metadata.json", "{}", "lacks schema, version"),
         ("configs/inference.json", "{,}", "inference.json is not valid JSON"),
         ("configs/inference.json", {"network_def": {"_target_": "retina_monai.networks.MSRNet"}}, "don't fit"),

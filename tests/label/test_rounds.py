@@ -29,6 +29,8 @@ def side(outcome, name):
 
 
 def test_a_round_is_served_only_if_it_does_better_on_photographs_never_trained_on(tmp_path, novice):
+    config = novice / "configs/inference.json"  # validation runs in PyTorch, so the masks below must too
+    config.write_text(config.read_text().replace('"exported": true', '"exported": false'))
     folder, untouched = annotate(tmp_path / "eyes", 0, 1, 2), snapshot(novice)
     model = own_model(novice, folder)
     first = train_round(model, folder.root, {"max_steps": 40})

@@ -21,6 +21,7 @@ from tests.phantoms import dice, load_mask, read_rows
 from tests.store.study import Killed, killed_after
 
 FROZEN = Path(__file__).parents[1] / "format1"
+OLD_BUNDLE = str(FROZEN / "vessel_lite")  # which made the result folders
 OLD_ROWS = {row["input"]: row for row in read_rows(FROZEN / "study/results/results.csv")}
 
 
@@ -51,11 +52,12 @@ def check_whole(results, added=()):
 def test_a_result_folder_goes_on_without_segmenting_again(study):
     written = (study / "results/a_vessels.png").stat().st_mtime_ns
     for source in ("clinic/cohort.csv", "screening"):
-        segment(study / source, out=study / "results")
+        segment(study / source, out=study / "results", bundle=OLD_BUNDLE)
         check_whole(study / "results", ["missing.jpg"])  # format 1 had dropped that failed row
     assert (study / "results/a_vessels.png").stat().st_mtime_ns == written
-    with pytest.raises(InputError, match="other weights"):
-        segment(study / "screening", out=study / "results", bundle="msr_gan")
+    with pytest.raises(InputError, match=r"other weights; .* give the bundle"):
+        segment(study / "screening", out=study / "results")
+    check_whole(study / "results", ["missing.jpg"])
 
 
 @pytest.mark.parametrize("has_backup", [False, True])
@@ -63,7 +65,7 @@ def test_its_table_can_be_corrected(study, has_backup):
     if has_backup:
         shutil.copy(study / "clinic/cohort.csv", study / "clinic/backup.csv")
     (study / "clinic/cohort.csv").write_text("path,subject,um_per_px\na.jpg,001,40\nb.jpg,002,\n")
-    segment(study / "clinic/cohort.csv", out=study / "results")
+    segment(study / "clinic/cohort.csv", out=study / "results", bundle=OLD_BUNDLE)
     assert len(read_rows(study / "results/results.csv")) == 5
     assert not any(b"Example" in data for data in snapshot(study / "results").values())
 
@@ -79,7 +81,7 @@ def test_a_row_that_format_1_had_dropped_does_not_come_back(study):
 
 def test_a_wrong_row_of_format_1_is_put_right(study):
     shutil.copy(study / "screening/left/d.jpg", study / "clinic/a.jpg")
-    segment(study / "clinic/cohort.csv", out=study / "results")
+    segment(study / "clinic/cohort.csv", out=study / "results", bundle=OLD_BUNDLE)
     row = next(row for row in read_rows(study / "results/results.csv") if row["subject"] == "001")
     assert (
         dice(load_mask(study / "results" / row["mask"]), load_mask(FROZEN / "study/results/left/d_vessels.png")) > 0.99
