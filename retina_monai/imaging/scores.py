@@ -24,14 +24,14 @@ def probabilities(threshold: float) -> np.ndarray:
 
 
 def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.ndarray:
-    """Under a Gaussian of `sigma` pixels of the photograph, less the share that a working pixel already covers."""
-    across, down = sigma * np.sqrt(np.maximum(enlargement**2 - 1, 0))
+    """Under a Gaussian that grows with the photograph's enlargement, up to `sigma`. Any more would lose thin vessels."""
+    across, down = sigma * np.sqrt(np.clip(enlargement**2 - 1, 0, 1))
     if not (across or down):
         return scores
-    # Without a floor, a sure background would eat into the vessels. What lies on the floor keeps its own score.
-    floor = FIRST_VESSEL_LEVEL - 2 * LEVELS_PER_LOGIT
-    blurred = cv2.GaussianBlur(cv2.max(scores, floor), None, max(across, 0.1), sigmaY=max(down, 0.1))
-    return cv2.copyTo(scores, (blurred <= floor).view(np.uint8), blurred)
+    # Unclipped, a sure background would narrow the vessels, and a sure vessel would widen itself.
+    low, high = FIRST_VESSEL_LEVEL - 2 * LEVELS_PER_LOGIT, FIRST_VESSEL_LEVEL + 5 * LEVELS_PER_LOGIT // 2
+    blurred = cv2.GaussianBlur(scores.clip(low, high), None, max(across, 0.1), sigmaY=max(down, 0.1))
+    return cv2.copyTo(scores, ((blurred == low) | (blurred == high)).view(np.uint8), blurred)
 
 
 def without_specks(scores: np.ndarray, smallest: float) -> np.ndarray:

@@ -72,7 +72,8 @@ class RestoreMaskd(MapTransform):
     The probability map is `levels[scores]`, left for whoever wants it to work out.
 
     Args:
-        smoothing: for a photograph that was enlarged, in its own pixels. What is finer than those is noise.
+        smoothing: the most blur, in working pixels, for the logits of a photograph that was enlarged. What is finer
+            than its own pixels is noise.
         smallest_piece: a detached piece is dropped if it has less area than a square whose side is this share of the
             field's diameter.
     """

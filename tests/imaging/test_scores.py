@@ -28,9 +28,10 @@ def test_scores_are_smoothed_only_along_an_axis_that_was_enlarged():
     assert len(columns) > 5
 
 
-def test_smoothing_keeps_a_vessel_however_sure_the_background_is():
-    scores = np.zeros((20, 30), np.uint8)
-    scores[:, 13:17] = FIRST_VESSEL_LEVEL + 30
-    smooth = smoothed(scores, np.array([1.6, 1.6]), 1.3)
-    assert np.array_equal(smooth >= FIRST_VESSEL_LEVEL, scores > 0)
-    assert not smooth[:, :6].any()
+@given(st.integers(0, 104), st.integers(158, 255), st.integers(3, 10), st.floats(1, 4))
+def test_smoothing_keeps_a_vessels_width_however_sure_either_side_is(background, vessel, width, enlargement):
+    scores = np.full((20, 40), background, np.uint8)
+    scores[:, 13 : 13 + width] = vessel
+    smooth = smoothed(scores, np.full(2, enlargement), 1.3)
+    assert np.array_equal(smooth >= FIRST_VESSEL_LEVEL, scores == vessel)
+    assert (smooth[:, :6] == background).all()
