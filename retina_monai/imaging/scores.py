@@ -24,7 +24,7 @@ def probabilities(threshold: float) -> np.ndarray:
 
 
 def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.ndarray:
-    """Under a Gaussian that grows with the photograph's enlargement, up to `sigma`. Any more would lose thin vessels."""
+    """Under a Gaussian that grows with the photograph's enlargement, up to `sigma`. More would lose thin vessels."""
     across, down = sigma * np.sqrt(np.clip(enlargement**2 - 1, 0, 1))
     if not (across or down):
         return scores

@@ -25,7 +25,7 @@ def test_scores_are_smoothed_only_along_an_axis_that_was_enlarged():
     assert np.array_equal(smoothed(scores, np.array([0.3, 1]), 1), scores)
     rows, columns = smoothed(scores, np.array([2, 0.8]), 1).nonzero()
     assert set(rows) == {9}
-    assert len(columns) > 5
+    assert list(columns) == [7, 8, 9, 10, 11]
 
 
 @given(st.integers(0, 104), st.integers(158, 255), st.integers(3, 10), st.floats(1, 4))
