@@ -140,7 +140,7 @@ def test_other_pictures_are_flagged(picture, code):
 
 
 def test_a_picture_unlike_any_that_was_learned_from_is_not_gradable():
-    assert judged(cv2.resize(skimage.data.coins(), (900, 900))[..., None]).values["gradable"] < 0.5
+    assert judged(np.dstack([cv2.resize(skimage.data.coins(), (900, 900))] * 3)).values["gradable"] < 0.5
 
 
 @given(st.integers(32, 900), st.integers(32, 300), st.integers(0, 9))
