@@ -1,4 +1,7 @@
-"""Long, dark things that are not vessels, drawn on a green plane at the working scale."""
+"""Long, dark things that are not vessels, drawn on a green plane at the working scale.
+
+Eyelash shadows are not among them: a network that learns to ignore those drops large, unfocused vessels too.
+"""
 
 import cv2
 import numpy as np
@@ -9,7 +12,7 @@ from retina_monai.imaging.camera import log_uniform, smooth_noise
 
 def add_lookalikes(plane: np.ndarray, vessels: np.ndarray, random: RandomState) -> np.ndarray:
     """Add one kind of them. `vessels` is the label, from 0 to 1."""
-    draw = (_lashes, _nerve_fibres, _atrophy, _flames)[random.choice(4, p=[0.3, 0.25, 0.25, 0.2])]
+    draw = (_nerve_fibres, _atrophy)[random.randint(2)]
     return plane * draw(vessels, random).astype(np.float32)
 
 
@@ -29,16 +32,6 @@ def _streaks(shape: tuple[int, ...], random: RandomState, width: float, length: 
     return cv2.remap(coarse, across / width, along / length, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
 
 
-def _lashes(vessels: np.ndarray, random: RandomState) -> np.ndarray:
-    """Shadows from in front of the eye: out of focus, side by side, and as dark on a vessel as beside it."""
-    across, along = _bent_axes(vessels.shape, random)
-    shade, size = np.zeros_like(vessels), log_uniform(random, 3, 12)
-    for place in random.uniform(-100, 100, random.randint(1, 7)):
-        beside = np.abs(across - place - random.normal(0, 0.15) * along)
-        shade = np.maximum(shade, (beside < size * random.uniform(0.3, 0.8)) & (along < random.uniform(-30, 200)))
-    return 1 - random.uniform(0.15, 0.7) * cv2.GaussianBlur(shade, None, 2 + size * random.uniform(0.1, 0.5))
-
-
 def _nerve_fibres(vessels: np.ndarray, random: RandomState) -> np.ndarray:
     """The bright bundles of a young eye, with dark lanes between them."""
     stripes = _streaks(vessels.shape, random, log_uniform(random, 2, 7), log_uniform(random, 25, 90))
@@ -56,12 +49,3 @@ def _atrophy(vessels: np.ndarray, random: RandomState) -> np.ndarray:
     pigment = np.exp(-((beyond / log_uniform(random, 2, 8)) ** 2))
     pigment *= np.clip(0.6 + 0.4 * smooth_noise(random, shape, log_uniform(random, 6, 30)), 0, 1)
     return 1 + (pale - random.uniform(0.05, 0.35) * pigment) * (1 - 0.8 * vessels)
-
-
-def _flames(vessels: np.ndarray, random: RandomState) -> np.ndarray:
-    """Haemorrhages drawn out along the nerve fibres."""
-    width = log_uniform(random, 7, 20)
-    noise = _streaks(vessels.shape, random, width, width * random.uniform(2, 4))
-    noise += 0.2 * smooth_noise(random, vessels.shape, 4)
-    blobs = np.clip((noise - random.uniform(1.1, 1.8)) * log_uniform(random, 1, 4), 0, 1)
-    return 1 - log_uniform(random, 0.1, 0.4) * cv2.GaussianBlur(blobs, None, 1) * (1 - 0.6 * vessels)

@@ -85,7 +85,7 @@ class RandLesionsd(_Sometimes):
 
 
 class RandLookalikesd(_Sometimes):
-    """Draw eyelash shadows, nerve fibres, the rim of an atrophy or flame haemorrhages. The label stays as it is."""
+    """Draw nerve fibres or the rim of an atrophy. The label stays as it is."""
 
     def change(self, patch: Item) -> Item:
         return {"image": add_lookalikes(patch["image"], patch["label"], self.R)}
