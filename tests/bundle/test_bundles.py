@@ -15,7 +15,7 @@ from retina_monai.datasets import scoring_cases, training_cases
 from retina_monai.errors import InputError
 from retina_monai.io.photograph import pixel_hash, read_photograph
 from tests.commands import snapshot
-from tests.phantoms import labelled_folder, phantom
+from tests.phantoms import labelled_folder, phantom, read_rows
 
 every_bundle = pytest.mark.parametrize("bundle", shipped_bundles())
 
@@ -57,9 +57,12 @@ def test_shipped_weights_saw_only_what_they_may(real_data):
     allowed = hashes(training_cases([real_data / name for name in ("CHASE_DB1", "HRF", "FIVES/test")]))
     validation = hashes(training_cases([real_data / name for name in ("STARE", "IOSTAR", "ARIA")]))
     assert not (allowed | validation) & hashes(scoring_cases(real_data / "CHASE_DB1"))
+    rows = read_rows(real_data / "anatomy.csv")
+    diabetic = [real_data / row["image"] for row in rows if row["split"] == "train" and row["lesions"]]
+    model_labelled = {"vessel_lite": {pixel_hash(read_photograph(path).pixels) for path in diabetic}}
     for bundle in vessel_bundles():
         record = read(bundle, "models/record.json")
-        assert set(record["learned_from"]) == allowed
+        assert set(record["learned_from"]) == allowed | model_labelled.get(bundle, set())
         assert set(record["chosen_on"]) <= validation
 
 
