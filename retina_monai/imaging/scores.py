@@ -23,14 +23,13 @@ def probabilities(threshold: float) -> np.ndarray:
     return np.where(np.arange(256) > 0, 1 / (1 + np.exp(-logits)), 0).astype(np.float32)
 
 
-def smoothed(scores: np.ndarray, enlargement: np.ndarray, sigma: float) -> np.ndarray:
+def smoothed(scores: np.ndarray, enlargement: float, sigma: float) -> np.ndarray:
     """Under a Gaussian that grows with the photograph's enlargement, up to `sigma`. More would lose thin vessels."""
-    across, down = sigma * np.sqrt(np.clip(enlargement**2 - 1, 0, 1))
-    if not (across or down):
+    if not (sigma := sigma * np.sqrt(np.clip(enlargement**2 - 1, 0, 1))):
         return scores
     # Unclipped, a sure background would narrow the vessels, and a sure vessel would widen itself.
     low, high = FIRST_VESSEL_LEVEL - 2 * LEVELS_PER_LOGIT, FIRST_VESSEL_LEVEL + 5 * LEVELS_PER_LOGIT // 2
-    blurred = cv2.GaussianBlur(scores.clip(low, high), None, max(across, 0.1), sigmaY=max(down, 0.1))
+    blurred = cv2.GaussianBlur(scores.clip(low, high), None, sigma)
     return cv2.copyTo(scores, ((blurred == low) | (blurred == high)).view(np.uint8), blurred)
 
 

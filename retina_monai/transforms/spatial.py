@@ -37,7 +37,8 @@ class CropFieldOfView(Transform):
         if self.fov_diameter_px is not None:
             fov = replace(fov, diameter=positive_number("fov_diameter_px", self.fov_diameter_px), is_scale_known=True)
         least = (1 - self.slack) * self.working_diameter
-        return Geometry.around(fov, rgb.shape, min(max(fov.diameter, least), self.working_diameter))
+        own = fov.diameter * min(fov.aspect, 1 / fov.aspect)  # an oval has the detail of its short axis
+        return Geometry.around(fov, rgb.shape, min(max(own, least), self.working_diameter))
 
     def __call__(self, data: NdarrayOrTensor) -> NdarrayOrTensor:
         return map_planes(self.locate(data).to_working, data)
@@ -91,7 +92,7 @@ class RestoreMaskd(MapTransform):
         item = {**data, "levels": self.levels}
         for key in self.key_iterator(item):
             logits = finite_logits(vessel_logits(item[key]))[0]
-            scores = smoothed(quantise(logits, self.threshold), item["geometry"].scale, self.smoothing)
+            scores = smoothed(quantise(logits, self.threshold), item["geometry"].scale.max(), self.smoothing)
             side = self.smallest_piece * item["geometry"].working_field().diameter
             item["scores"] = item["geometry"].restore(without_specks(scores, side**2))
             item[key] = (item["scores"] >= FIRST_VESSEL_LEVEL)[None]

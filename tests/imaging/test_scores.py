@@ -20,18 +20,16 @@ def test_a_speck_leaves_no_ring_when_it_is_enlarged():
     assert cv2.resize(without_specks(scores, 10), None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC).max() < 128
 
 
-def test_scores_are_smoothed_only_along_an_axis_that_was_enlarged():
+def test_scores_are_smoothed_only_if_the_photograph_was_enlarged():
     scores = np.pad(np.full((1, 1), 255, np.uint8), 9)
-    assert np.array_equal(smoothed(scores, np.array([0.3, 1]), 1), scores)
-    rows, columns = smoothed(scores, np.array([2, 0.8]), 1).nonzero()
-    assert set(rows) == {9}
-    assert list(columns) == [7, 8, 9, 10, 11]
+    assert np.array_equal(smoothed(scores, 0.9, 1), scores)
+    assert smoothed(scores, 2, 1).max() < FIRST_VESSEL_LEVEL
 
 
 @given(st.integers(0, 104), st.integers(158, 255), st.integers(3, 10), st.floats(1, 4))
 def test_smoothing_keeps_a_vessels_width_however_sure_either_side_is(background, vessel, width, enlargement):
     scores = np.full((20, 40), background, np.uint8)
     scores[:, 13 : 13 + width] = vessel
-    smooth = smoothed(scores, np.full(2, enlargement), 1.3)
+    smooth = smoothed(scores, enlargement, 1.3)
     assert np.array_equal(smooth >= FIRST_VESSEL_LEVEL, scores == vessel)
     assert (smooth[:, :6] == background).all()

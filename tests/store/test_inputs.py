@@ -1,6 +1,7 @@
 """Inputs that move, overlap, shift and come back."""
 
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -164,9 +165,9 @@ def test_a_scale_from_measure_stays_until_another_is_given(study):
     assert study.segment("p/a.bmp", probability=True)[0]["um_per_px"] == "60"
 
 
-def test_a_typed_column_outlasts_a_version_that_takes_its_name(study, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.delitem(OWN_COLUMNS, "gradable")
+def test_a_typed_column_outlasts_a_version_that_takes_its_name(study):
+    with mock.patch.dict(OWN_COLUMNS):  # unlike monkeypatch, it restores the order
+        del OWN_COLUMNS["gradable"]
         study.segment("p")
         study.type("gradable", {"a.bmp": "yes", "b.bmp": "no"})
         study.segment("p")
